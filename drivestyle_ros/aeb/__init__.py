@@ -1,0 +1,1 @@
+"""Stopping gap of an emergency braking system."""

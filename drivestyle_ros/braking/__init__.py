@@ -1,0 +1,1 @@
+"""The ego driver's braking style."""

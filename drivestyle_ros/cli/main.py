@@ -1,0 +1,41 @@
+"""Entry point of the drivestyle command."""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
+
+from drivestyle_ros import __version__
+from drivestyle_ros.cli import commands as command_modules
+from drivestyle_ros.cli.options import Commands
+from drivestyle_ros.errors import InputError
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="drivestyle",
+        description="Driving styles and lane-change advice from vehicle tracks, with no ROS.",
+        epilog="example: drivestyle replay trajectories.csv --out results",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    top = parser.add_subparsers(required=True, metavar="COMMAND")
+    train, evaluate = (
+        top.add_parser(name, help=summary).add_subparsers(required=True, metavar="METHOD")
+        for name, summary in (("train", "Fit a model"), ("evaluate", "Tables and plots"))
+    )
+    for module in iter_modules(command_modules.__path__, f"{command_modules.__name__}."):
+        import_module(module.name).register(Commands(top, train, evaluate))
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except (InputError, OSError) as error:
+        print(f"drivestyle: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

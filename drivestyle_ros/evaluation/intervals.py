@@ -1,0 +1,16 @@
+"""Uncertainty of a figure, from resampling its independent units."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from drivestyle_ros.arrays import Ints
+
+
+def bootstrap(
+    statistic: Callable[[Ints], float], units: int, seed: int, resamples: int = 1000
+) -> dict[str, float]:
+    """`statistic` takes the numbers of the chosen vehicles, drivers or seeds. 95 % interval."""
+    draws = np.random.default_rng(seed).integers(units, size=(resamples, units))
+    low, high = np.nanpercentile([statistic(chosen) for chosen in draws], [2.5, 97.5])
+    return {"value": float(statistic(np.arange(units))), "low": float(low), "high": float(high)}

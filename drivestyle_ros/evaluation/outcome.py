@@ -1,0 +1,68 @@
+"""What every evaluation returns, and how it is shown and saved."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from drivestyle_ros.outputs import staged
+from drivestyle_ros.report.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass
+class Outcome:
+    data: str  # what it was measured on; simulated data says so
+    summary: dict[str, Any] = field(default_factory=dict)  # top-level keys of the JSON
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    plots: dict[str, Figure] = field(default_factory=dict)
+
+    def as_json(self) -> str:
+        return json.dumps(_plain({"data": self.data, **self.summary, "tables": self.tables}))
+
+    def as_text(self) -> str:
+        with pl.Config(
+            tbl_formatting="ASCII_MARKDOWN",
+            tbl_hide_column_data_types=True,
+            tbl_hide_dataframe_shape=True,
+            tbl_rows=-1,
+            tbl_cols=-1,
+            tbl_width_chars=400,
+            fmt_str_lengths=120,
+            float_precision=3,
+        ):
+            tables = [f"{name}\n{table}" for name, table in self._frames().items()]
+        return "\n\n".join([f"Data: {self.data}", *tables])
+
+    def save(self, folder: Path) -> None:
+        with staged(folder) as draft:
+            draft.mkdir()
+            (draft / "results.json").write_text(self.as_json() + "\n", encoding="utf-8")
+            for name, table in self._frames().items():
+                write_csv(table, draft / f"{name}.csv")
+            for name, plot in self.plots.items():
+                plot.savefig(draft / f"{name}.png", dpi=110, bbox_inches="tight")
+
+    def _frames(self) -> dict[str, pl.DataFrame]:
+        return {
+            name: pl.DataFrame(_plain(rows), infer_schema_length=None)
+            for name, rows in self.tables.items()
+        }
+
+
+def _plain(value: Any) -> Any:
+    """Python's own types, with None for what JSON has no number for."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,1 @@
+"""Data sets, bags, CAN logs and message adapters."""

@@ -1,0 +1,1 @@
+"""The BP network and the searches that initialise it."""

@@ -1,0 +1,1 @@
+"""The i-DSS choice of driving mode."""

@@ -1,0 +1,65 @@
+"""Models as plain JSON that says what it is, so that one that does not fit is refused by name."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.outputs import staged
+
+FORMAT_VERSION = 1
+MAX_BYTES = 64 * 2**20
+
+Model = TypeVar("Model")
+
+
+def save_model(
+    path: Path,
+    kind: str,
+    *,
+    features: Mapping[str, str],
+    seed: int,
+    training_data: str,
+    content: Mapping[str, Any],
+) -> None:
+    """`features` maps each name to its unit. `content` may hold NumPy values."""
+    document = {
+        "kind": kind,
+        "format_version": FORMAT_VERSION,
+        "features": dict(features),
+        "seed": seed,
+        "training_data": training_data,
+        "content": content,
+    }
+    text = json.dumps(document, default=lambda value: value.tolist(), allow_nan=False)
+    with staged(path) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def load_model(path: Path, kind: str, build: Callable[[dict[str, Any]], Model]) -> Model:
+    """`build` turns the document into a model, raising ValueError where it does not fit."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"larger than {MAX_BYTES // 2**20} MiB")
+        document = json.loads(path.read_bytes(), parse_constant=_refuse_constant)
+        if document["kind"] != kind:
+            raise ValueError(f"it is a {document['kind']} model")
+        if document["format_version"] != FORMAT_VERSION:
+            raise ValueError(
+                f"format version {document['format_version']}, this release reads {FORMAT_VERSION}"
+            )
+        return build(document)
+    except KeyError as error:
+        raise InputError(f"{path}: not a usable {kind} model: {error} is missing") from error
+    except (OSError, ValueError, TypeError, IndexError, AttributeError) as error:
+        raise InputError(f"{path}: not a usable {kind} model: {error}") from error
+
+
+def require_features(document: Mapping[str, Any], expected: Mapping[str, str]) -> None:
+    if list(document["features"].items()) != list(expected.items()):
+        raise ValueError(f"it takes {document['features']}, the stage computes {dict(expected)}")
+
+
+def _refuse_constant(name: str) -> float:
+    raise ValueError(f"it contains {name}")

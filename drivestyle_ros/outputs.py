@@ -1,0 +1,27 @@
+"""Outputs appear whole or not at all, and never replace anything."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from drivestyle_ros.errors import InputError
+
+
+def require_unused(target: Path) -> None:
+    """An empty folder holds nothing to lose, so it counts as unused."""
+    if target.is_symlink() or (target.exists() and (not target.is_dir() or any(target.iterdir()))):
+        raise InputError(f"{target}: already exists; choose another --out or remove it")
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yields a path that does not exist yet; on success it becomes `target`."""
+    require_unused(target)
+    final = target.resolve()
+    final.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=final.parent, prefix=".drivestyle-") as scratch:
+        draft = Path(scratch) / final.name
+        yield draft
+        require_unused(target)
+        draft.replace(final)

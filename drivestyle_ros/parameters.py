@@ -1,0 +1,74 @@
+"""One definition per parameter: validation, ROS declarations, config and docs derive from it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar, cast
+
+from drivestyle_ros.errors import InputError
+
+Value = TypeVar("Value", bound=bool | int | float | str)
+Group = TypeVar("Group", bound="Parameters")
+
+
+@dataclass(frozen=True)
+class Definition:
+    default: bool | int | float | str
+    meaning: str
+    unit: str
+    limits: tuple[float, float] | None
+    choices: tuple[str, ...]
+
+    def checked(self, name: str, value: Any) -> Any:
+        """The value in the parameter's own type, or an InputError that says what is allowed."""
+        kind: Any = type(self.default)
+        if kind is float and isinstance(value, int | float) and not isinstance(value, bool):
+            value = float(value)
+        if type(value) is not kind:
+            raise InputError(f"parameter {name}: expected {kind.__name__}, got {value!r}")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise InputError(f"parameter {name}: expected a finite number, got {value}")
+        if self.limits and not self.limits[0] <= value <= self.limits[1]:
+            raise InputError(f"parameter {name}: {value} is outside {self.allowed}")
+        if self.choices and value not in self.choices:
+            raise InputError(f"parameter {name}: {value!r} is not one of {self.allowed}")
+        return value
+
+    @property
+    def allowed(self) -> str:
+        if self.limits:
+            return f"{self.limits[0]:g} to {self.limits[1]:g} {self.unit}".strip()
+        return ", ".join(self.choices)
+
+
+def parameter(
+    default: Value,
+    meaning: str,
+    unit: str = "",
+    limits: tuple[float, float] | None = None,
+    choices: tuple[str, ...] = (),
+) -> Value:
+    """Declares a field of a `Parameters` dataclass."""
+    definition = Definition(default, meaning, unit, limits, choices)
+    return cast(Value, field(default=default, metadata={"definition": definition}))
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Base of each stage's parameters; an instance is always valid."""
+
+    def __post_init__(self) -> None:
+        for name, definition in self.definitions().items():
+            object.__setattr__(self, name, definition.checked(name, getattr(self, name)))
+
+    @classmethod
+    def definitions(cls) -> dict[str, Definition]:
+        return {item.name: item.metadata["definition"] for item in fields(cls)}
+
+    @classmethod
+    def from_mapping(cls: type[Group], values: Mapping[str, Any]) -> Group:
+        known = cls.definitions()
+        for name in values:
+            if name not in known:
+                raise InputError(f"unknown parameter {name}; known: {', '.join(known)}")
+        return cls(**values)

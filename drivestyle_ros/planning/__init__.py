@@ -1,0 +1,1 @@
+"""Lane-change advice."""

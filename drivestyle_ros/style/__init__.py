@@ -1,0 +1,1 @@
+"""Driving style and per-driver traits of the surrounding vehicles."""

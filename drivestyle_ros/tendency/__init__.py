@@ -1,0 +1,1 @@
+"""Front and rear driving tendency from HDP-HSMM primitives."""

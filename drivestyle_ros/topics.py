@@ -1,0 +1,13 @@
+"""Topic names. They are relative, so a namespace moves the whole stack."""
+
+TRACKS = "drivestyle/tracks"
+CAN = "drivestyle/can"
+BRAKE_SIGNAL = "drivestyle/brake_signal"
+TRAFFIC = "drivestyle/traffic"
+STYLES = "drivestyle/styles"
+TENDENCIES = "drivestyle/tendencies"
+BRAKE_EVENTS = "drivestyle/brake_events"
+BRAKING_STYLE = "drivestyle/braking_style"
+MODE = "drivestyle/mode"
+DECISION = "drivestyle/decision"
+PATH = "drivestyle/path"

@@ -1,0 +1,1 @@
+"""Frames of vehicles, the road, smoothing and neighbours."""

@@ -1,0 +1,78 @@
+"""One instant of all vehicles, as parallel arrays in the road frame and SI units.
+
+Field names match the messages of the same name, whose comments document them.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.traffic.road import Road
+
+SECOND = 1_000_000_000  # stamps are integer nanoseconds, so differences are exact
+NO_VEHICLE = -1
+MAX_VEHICLES = 4096
+
+
+class Kind(IntEnum):
+    UNKNOWN = 0
+    CAR = 1
+    TRUCK = 2
+    MOTORCYCLE = 3
+    OBSTACLE = 4  # pedestrians and standing objects: they block gaps but have no style
+
+
+@dataclass(frozen=True, slots=True)
+class Tracks:
+    """What a tracker or a data set measured."""
+
+    stamp: int
+    ego_id: int
+    road: Road
+    ids: Ints
+    kind: Codes
+    s: Floats
+    d: Floats
+    length: Floats
+    width: Floats
+    speed: Floats  # NaN where not measured
+    spacing: Floats  # front to front, for sources that omit the leader itself; else NaN
+
+
+@dataclass(frozen=True, slots=True)
+class Traffic:
+    """Smoothed states and neighbours, row for row with the `Tracks` they came from."""
+
+    stamp: int
+    ego_id: int
+    road: Road
+    ids: Ints
+    kind: Codes
+    length: Floats
+    width: Floats
+    s: Floats  # s and d are NaN only for a vehicle whose position was never valid
+    d: Floats
+    speed: Floats
+    acceleration: Floats
+    lateral_speed: Floats
+    lateral_acceleration: Floats
+    age: Floats  # seconds since the track began, or began again after a hole or a jump
+    valid: Flags  # false where the state is a guess: bad data, or no speed known yet
+    lane: Ints  # 0: off the road, or no road known
+    spacing: Floats  # to the leader, front to front; inf without one
+    gap: Floats  # to the leader, bumper to bumper; inf without one
+    lead_speed: Floats  # NaN without a leader
+    time_headway: Floats  # spacing / speed; inf without a leader or at a standstill
+    leader: Ints  # this and the five below are row numbers, or NO_VEHICLE
+    follower: Ints
+    left_leader: Ints
+    left_follower: Ints
+    right_leader: Ints
+    right_follower: Ints
+
+    @property
+    def ego_row(self) -> int:
+        rows = np.flatnonzero(self.ids == self.ego_id)
+        return int(rows[0]) if rows.size and self.ego_id != NO_VEHICLE else NO_VEHICLE
