@@ -1,0 +1,24 @@
+"""Parameters of the braking stage."""
+
+from dataclasses import dataclass
+
+from drivestyle_ros.parameters import Parameters, parameter
+
+
+@dataclass(frozen=True)
+class BrakingParameters(Parameters):
+    vehicle: str = parameter(
+        "",
+        "Vehicle profile: ford, honda, hyundai, toyota, vw or a YAML file; "
+        "empty for a plain brake signal in MPa",
+    )
+    dbc: str = parameter("", "DBC file that describes the profile's CAN signal")
+    model: str = parameter("", "Model from `drivestyle train braking`; empty for the shipped one")
+    min_events: int = parameter(3, "The style is unknown before this many brakings", "", (1, 100))
+    memory: int = parameter(32, "The posterior rests on this many latest brakings", "", (1, 1000))
+    signal_timeout: float = parameter(
+        1.0,
+        "A brake signal silent for longer has a hole, and deceleration stands in for it",
+        "s",
+        (0.05, 60),
+    )
