@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from drivestyle_ros.errors import InputError
 
@@ -50,7 +50,7 @@ def parameter(
 ) -> Value:
     """Declares a field of a `Parameters` dataclass."""
     definition = Definition(default, meaning, unit, limits, choices)
-    return cast(Value, field(default=default, metadata={"definition": definition}))
+    return field(default=default, metadata={"definition": definition})
 
 
 @dataclass(frozen=True)

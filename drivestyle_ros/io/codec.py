@@ -3,7 +3,7 @@
 The same code serves rclpy's message classes and those of the rosbags library.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import fields
 from functools import cache, lru_cache
 from typing import Any, Protocol, TypeVar, get_origin, get_type_hints
@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 _DTYPES: dict[Any, Any] = {Floats: np.float64, Ints: np.int64, Codes: np.uint8, Flags: np.bool_}
 
 
-class MessageFactory(Protocol):
+class MessageFactory(Hashable, Protocol):
     def message(self, type_name: str, values: dict[str, Any]) -> Any:
         """An instance of a type such as `std_msgs/msg/Header`."""
 

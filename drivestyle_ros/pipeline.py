@@ -1,0 +1,72 @@
+"""The stages wired together, with no ROS."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from drivestyle_ros.braking.classifier import BrakingClassifier
+from drivestyle_ros.braking.result import BrakeEvent, BrakeSignal, BrakingStyle, CanFrame
+from drivestyle_ros.configuration import PipelineParameters
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.mode.result import DrivingMode
+from drivestyle_ros.mode.selector import ModeSelector
+from drivestyle_ros.planning.planner import Planner
+from drivestyle_ros.planning.result import Plan
+from drivestyle_ros.style.recogniser import StyleRecogniser
+from drivestyle_ros.style.result import Styles
+from drivestyle_ros.tendency.result import Tendencies
+from drivestyle_ros.tendency.scorer import TendencyScorer
+from drivestyle_ros.traffic.frames import Tracks, Traffic
+from drivestyle_ros.traffic.smoothing import Smoother
+
+__all__ = ["Pipeline", "PipelineParameters", "Step"]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    traffic: Traffic
+    styles: Styles
+    tendencies: Tendencies
+    braking: BrakingStyle
+    events: list[BrakeEvent]
+    mode: DrivingMode
+    plan: Plan
+
+
+class Pipeline:
+    def __init__(self, parameters: PipelineParameters | None = None) -> None:
+        given = parameters or PipelineParameters()
+        self.smoothing = Smoother(given.smoothing)
+        self.style = StyleRecogniser(given.style)
+        self.tendency = TendencyScorer(given.tendency)
+        self.braking = BrakingClassifier(given.braking)
+        self.mode = ModeSelector(given.mode)
+        self.planner = Planner(given.planner)
+
+    def step(self, tracks: Tracks) -> Step:
+        traffic = self.smoothing.step(tracks)
+        styles = self.style.step(traffic)
+        tendencies = self.tendency.step(traffic)
+        braking, events = self.braking.step(traffic)
+        mode = self.mode.step(traffic, braking)
+        plan = self.planner.step(traffic, styles, tendencies, mode)
+        return Step(traffic, styles, tendencies, braking, events, mode, plan)
+
+    def run(
+        self, messages: Iterable[Tracks | CanFrame | BrakeSignal], warn: Callable[[str], None]
+    ) -> Iterator[Step | BrakeEvent]:
+        """A whole recording. Like the nodes, it skips a frame that cannot be used and says why."""
+        for message in messages:
+            if isinstance(message, CanFrame):
+                yield from self.braking.on_can(message)
+            elif isinstance(message, BrakeSignal):
+                yield from self.braking.on_signal(message)
+            else:
+                try:
+                    step = self.step(message)
+                except InputError as error:
+                    warn(f"frame skipped: {error}")
+                    continue
+                yield step
+                yield from step.events
+        yield from self.braking.finish()
+        self.mode.close()

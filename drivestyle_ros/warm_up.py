@@ -1,0 +1,38 @@
+"""Made-up frames that make Numba compile before any real frame arrives."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks
+from drivestyle_ros.traffic.road import LaneType, Road
+
+_ROAD = Road((0.0, -3.6, -7.2), (LaneType.DRIVING, LaneType.DRIVING))
+
+
+def warm_up_frames() -> Iterator[Tracks]:
+    """An ego behind a slow car with a free lane beside it, so that a change is planned too."""
+    start = np.array([0.0, 60.0, -150.0])
+    speed = np.array([25.0, 20.0, 20.0])
+    for frame in range(60):
+        yield Tracks(
+            stamp=frame * SECOND // 10,
+            ego_id=0,
+            road=_ROAD,
+            ids=np.arange(3),
+            kind=np.full(3, Kind.CAR, np.uint8),
+            s=start + speed * frame / 10,
+            d=np.array([-5.4, -5.4, -1.8]),
+            length=np.full(3, 4.5),
+            width=np.full(3, 1.8),
+            speed=speed,
+            spacing=np.full(3, np.nan),
+        )
+
+
+def warm_up_pipeline() -> None:
+    from drivestyle_ros.pipeline import Pipeline
+
+    pipeline = Pipeline()
+    for tracks in warm_up_frames():
+        pipeline.step(tracks)
