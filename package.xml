@@ -4,7 +4,7 @@
   <name>drivestyle_ros</name>
   <version>0.1.0</version>
   <description>Driving-style recognition and lane-change advice from vehicle tracks and CAN frames</description>
-  <maintainer email="maintainers@drivestyle-ros.invalid">The drivestyle_ros authors</maintainer>
+  <maintainer email="maintainers@users.noreply.drivestyleros.example">The drivestyle_ros maintainers</maintainer>
   <license file="LICENSE">MIT</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>

@@ -1,11 +1,12 @@
 """Made-up frames that make Numba compile before any real frame arrives."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks
+from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks, Traffic
 from drivestyle_ros.traffic.road import LaneType, Road
+from drivestyle_ros.traffic.smoothing import Smoother
 
 _ROAD = Road((0.0, -3.6, -7.2), (LaneType.DRIVING, LaneType.DRIVING))
 
@@ -28,6 +29,12 @@ def warm_up_frames() -> Iterator[Tracks]:
             speed=speed,
             spacing=np.full(3, np.nan),
         )
+
+
+def warm_up(step: Callable[[Traffic], object]) -> None:
+    smoother = Smoother()
+    for tracks in warm_up_frames():
+        step(smoother.step(tracks))
 
 
 def warm_up_pipeline() -> None:

@@ -1,0 +1,127 @@
+"""What all nodes share: declared parameters, guarded callbacks and diagnostics."""
+
+from collections.abc import Callable
+from time import monotonic
+from typing import Any, TypeVar
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, qos_policy_name_from_kind
+
+from drivestyle_ros import topics
+from drivestyle_ros.configuration import NODE_PARAMETERS, node_name
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io import codec
+from drivestyle_ros.nodes.health import READY, Health, InputHealth
+from drivestyle_ros.nodes.messages import RELIABLE, message_class, to_message
+from drivestyle_ros.parameters import Parameters
+
+Group = TypeVar("Group", bound=Parameters)
+Value = TypeVar("Value")
+
+REPORT_PERIOD = 1.0  # s
+
+
+class StackNode(Node):
+    def __init__(self, role: str, **overrides: Any) -> None:
+        given = [Parameter(name, value=value) for name, value in overrides.items()]
+        super().__init__(node_name(role), parameter_overrides=given)
+        self.health = Health(monotonic())
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # /clock stops with the player
+        self._required: list[Any] = []
+        self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
+        self.every(REPORT_PERIOD, self._report)
+        known = {name for group in NODE_PARAMETERS[role] for name in group.definitions()}
+        for name in self._parameter_overrides.keys() - known - self._parameters.keys():
+            self.get_logger().warning(f"unknown parameter {name}; known: {', '.join(sorted(known))}")
+
+    def declared(self, group: type[Group]) -> Group:
+        """Typing is left to the definitions, so that YAML's 1 may stand for 1.0."""
+        values = {}
+        for name, definition in group.definitions().items():
+            descriptor = ParameterDescriptor(
+                description=definition.meaning,
+                additional_constraints=definition.allowed,
+                read_only=True,
+                dynamic_typing=True,
+            )
+            values[name] = self.declare_parameter(name, definition.default, descriptor).value
+        return group(**values)
+
+    def every(self, period: float, callback: Callable[[], None]) -> Any:
+        return self.create_timer(period, callback, clock=self._steady)
+
+    def output(self, kind: type[Value], topic: str) -> Callable[[Value], None]:
+        publisher = self.create_publisher(message_class(codec.type_name(kind)), topic, RELIABLE)
+        return lambda value: publisher.publish(to_message(value))
+
+    def input(
+        self,
+        kind: type[Value],
+        topic: str,
+        handle: Callable[[Value], object],
+        qos: QoSProfile = RELIABLE,
+        required: bool = True,
+    ) -> Any:
+        def decoded(message: Any) -> None:
+            handle(codec.decode(kind, message))
+
+        return self.listen(message_class(codec.type_name(kind)), topic, decoded, qos, required)
+
+    def listen(
+        self,
+        message_type: type,
+        topic: str,
+        handle: Callable[[Any], object],
+        qos: QoSProfile = RELIABLE,
+        required: bool = True,
+    ) -> Any:
+        """Bad input costs its own message and no more."""
+        source = self.health.inputs[topic] = InputHealth(required)
+
+        def guarded(message: Any) -> None:
+            start = monotonic()
+            try:
+                handle(message)
+            except InputError as error:
+                self.drop(f"{topic}: {error}")
+            self.health.handled(topic, start, monotonic())
+
+        def mismatched(event: Any) -> None:
+            source.qos_mismatch = qos_policy_name_from_kind(event.last_policy_kind)
+
+        def lost(event: Any) -> None:
+            self.drop(f"{topic}: lost in transport", event.total_count_change)
+
+        events = SubscriptionEventCallbacks(incompatible_qos=mismatched, message_lost=lost)
+        subscription = self.create_subscription(
+            message_type, topic, guarded, qos, event_callbacks=events
+        )
+        if required and qos is RELIABLE:
+            self._required.append(subscription)
+        return subscription
+
+    def drop(self, cause: str, count: int = 1) -> None:
+        self.health.dropped(cause, monotonic(), count)
+        self.get_logger().warning(cause, throttle_duration_sec=2.0)
+
+    def close(self) -> None:
+        """Called once the node has stopped spinning."""
+
+    def _report(self) -> None:
+        level, summary, values = self.health.report(monotonic())
+        values[READY] = str(all(source.get_publisher_count() for source in self._required))
+        status = DiagnosticStatus(
+            level=bytes([level]),
+            name=self.get_fully_qualified_name(),
+            message=summary,
+            hardware_id="drivestyle",
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)

@@ -1,0 +1,60 @@
+"""What a node reports on /diagnostics. Times are seconds on a steady clock."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+SILENT_AFTER = 1.0
+PROBLEM_SHOWN_FOR = 5.0
+READY = "connected"
+
+
+class Level(IntEnum):
+    OK = 0
+    WARN = 1
+    ERROR = 2
+
+
+@dataclass
+class InputHealth:
+    required: bool
+    received: int = 0  # since the last report
+    last_seen: float | None = None
+    qos_mismatch: str = ""
+
+
+@dataclass
+class Health:
+    reported_at: float
+    inputs: dict[str, InputHealth] = field(default_factory=dict)
+    drops: int = 0
+    _slowest: float = 0.0
+    _problem: str = ""
+    _problem_until: float = 0.0
+
+    def handled(self, topic: str, start: float, end: float) -> None:
+        source = self.inputs[topic]
+        source.received += 1
+        source.last_seen = start
+        self._slowest = max(self._slowest, end - start)
+
+    def dropped(self, cause: str, now: float, count: int = 1) -> None:
+        self.drops += count
+        self._problem, self._problem_until = cause, now + PROBLEM_SHOWN_FOR
+
+    def report(self, now: float) -> tuple[Level, str, dict[str, str]]:
+        """Rates and latency cover the time since the last report."""
+        values = {"latency (ms, worst)": f"{self._slowest * 1e3:.2f}", "drops": str(self.drops)}
+        findings = [(Level.WARN, self._problem)] if now < self._problem_until else []
+        for topic, source in self.inputs.items():
+            age = None if source.last_seen is None else now - source.last_seen
+            values[f"{topic} rate (Hz)"] = f"{source.received / (now - self.reported_at):.1f}"
+            values[f"{topic} age (s)"] = "never" if age is None else f"{age:.2f}"
+            source.received = 0
+            if age is None or age > SILENT_AFTER:
+                if source.qos_mismatch:
+                    findings.append((Level.ERROR, f"{topic}: QoS mismatch, {source.qos_mismatch}"))
+                elif source.required:
+                    findings.append((Level.WARN, f"{topic} is silent"))
+        self.reported_at, self._slowest = now, 0.0
+        level = max((level for level, _ in findings), default=Level.OK)
+        return level, "; ".join(text for _, text in findings) or "ok", values

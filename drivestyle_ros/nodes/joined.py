@@ -1,0 +1,58 @@
+"""Subscriptions that deliver a frame together with the results of the same stamp."""
+
+from collections.abc import Callable
+from time import monotonic
+from typing import Any
+
+from drivestyle_ros import topics
+from drivestyle_ros.join import StampJoin
+from drivestyle_ros.nodes.base import StackNode
+from drivestyle_ros.traffic.frames import Traffic
+
+
+class JoinedInputs:
+    def __init__(
+        self,
+        node: StackNode,
+        results: dict[type, str],
+        wait: float,
+        handle: Callable[..., None],
+        required: bool = True,
+        accept: Callable[[Any], bool] = lambda _: True,
+    ) -> None:
+        self._node = node
+        self._topics = list(results.values())
+        self._handle = handle
+        self._accept = accept
+        self._join = StampJoin(tuple(results), wait)
+        self._subscriptions = [
+            node.input(kind, topic, self._add, required=required)
+            for kind, topic in {Traffic: topics.TRAFFIC, **results}.items()
+        ]
+        # It runs only while a frame waits, so that an idle node sleeps.
+        self._timer = node.every(min(wait / 4, 0.05), self._check_deadlines)
+        self._timer.cancel()
+
+    def destroy(self) -> None:
+        self._node.destroy_timer(self._timer)
+        for subscription in self._subscriptions:
+            self._node.destroy_subscription(subscription)
+
+    def _add(self, value: Any) -> None:
+        if self._accept(value):
+            self._join.add(value, monotonic())
+            self._deliver()
+            if self._join.waiting and self._timer.is_canceled():
+                self._timer.reset()
+
+    def _check_deadlines(self) -> None:
+        self._deliver()
+        if not self._join.waiting:
+            self._timer.cancel()
+
+    def _deliver(self) -> None:
+        for traffic, *results in self._join.ready(monotonic()):
+            for topic, result in zip(self._topics, results, strict=True):
+                if result is None:
+                    self._node.drop(f"{topic} is stale")
+            self._handle(traffic, *results)

@@ -1,0 +1,18 @@
+"""Tracks in, smoothed traffic out."""
+
+from drivestyle_ros import topics
+from drivestyle_ros.nodes.base import StackNode
+from drivestyle_ros.nodes.messages import SENSOR
+from drivestyle_ros.traffic.frames import Tracks, Traffic
+from drivestyle_ros.traffic.parameters import SmoothingParameters
+from drivestyle_ros.traffic.smoothing import Smoother
+from drivestyle_ros.warm_up import warm_up
+
+
+class SmoothingNode(StackNode):
+    def __init__(self) -> None:
+        super().__init__("smoothing")
+        smoother = Smoother(self.declared(SmoothingParameters))
+        warm_up(lambda traffic: None)
+        publish = self.output(Traffic, topics.TRAFFIC)
+        self.input(Tracks, topics.TRACKS, lambda tracks: publish(smoother.step(tracks)), SENSOR)

@@ -1,0 +1,19 @@
+"""Traffic in, a style and traits for every vehicle out."""
+
+from drivestyle_ros import topics
+from drivestyle_ros.nodes.base import StackNode
+from drivestyle_ros.style.parameters import StyleParameters
+from drivestyle_ros.style.recogniser import StyleRecogniser
+from drivestyle_ros.style.result import Styles
+from drivestyle_ros.traffic.frames import Traffic
+from drivestyle_ros.warm_up import warm_up
+
+
+class StyleNode(StackNode):
+    def __init__(self) -> None:
+        super().__init__("style")
+        parameters = self.declared(StyleParameters)
+        warm_up(StyleRecogniser(parameters).step)
+        recogniser = StyleRecogniser(parameters)
+        publish = self.output(Styles, topics.STYLES)
+        self.input(Traffic, topics.TRAFFIC, lambda traffic: publish(recogniser.step(traffic)))

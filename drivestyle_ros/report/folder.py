@@ -1,0 +1,82 @@
+"""The folder of results that a replay and the recorder node write."""
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from drivestyle_ros.report.digest import Digest
+from drivestyle_ros.report.spreadsheet import write_csv
+from drivestyle_ros.report.tables import Tabulator
+from drivestyle_ros.traffic.road import Road
+
+FORMAT_VERSION = 1
+TABLES = ("vehicles", "decisions", "brake_events")
+SUMMARY = "summary.json"
+DECIMALS = 4
+MAX_WARNINGS = 20  # distinct ones per recording
+
+
+class RecordingWriter:
+    """Appends one recording to the tables in `folder`."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder = folder
+        self._name = name
+        self._digest = Digest()
+        self._warnings: Counter[str] = Counter()
+        self.tabulator = Tabulator(name, self._write)
+
+    def warn(self, text: str) -> None:
+        listed = text in self._warnings or len(self._warnings) < MAX_WARNINGS
+        self._warnings[text if listed else "further warnings"] += 1
+
+    def summary(self, ego_id: int, road: Road, notes: Iterable[str]) -> dict[str, Any]:
+        return {
+            "name": self._name,
+            "ego_id": ego_id,
+            "road": asdict(road),
+            "notes": list(notes),
+            "warnings": [f"{text} ({count}x)" for text, count in self._warnings.items()],
+            "digest": self._digest.as_dict(),
+        }
+
+    def _write(self, name: str, table: pl.DataFrame) -> None:
+        self._digest.add(name, table)
+        with (self._folder / f"{name}.csv").open("ab") as file:
+            write_csv(table, file, header=file.tell() == 0, decimals=DECIMALS)
+
+
+def write_summary(
+    folder: Path, inputs: Sequence[dict[str, Any]], recordings: Sequence[dict[str, Any]]
+) -> None:
+    summary = {"format_version": FORMAT_VERSION, "inputs": inputs, "recordings": recordings}
+    # JSON has no infinity, which is where a lane that never ends ends.
+    finite = json.loads(json.dumps(summary), parse_constant=lambda _: None)
+    (folder / SUMMARY).write_text(json.dumps(finite, indent=1) + "\n", encoding="utf-8")
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    summary: dict[str, Any] = json.loads((folder / SUMMARY).read_bytes())
+    return summary
+
+
+def merge(parts: Sequence[Path], folder: Path, failures: Sequence[dict[str, Any]]) -> None:
+    for name in TABLES:
+        with (folder / f"{name}.csv").open("wb") as merged:
+            for part in parts:
+                with (part / f"{name}.csv").open("rb") as table:
+                    if merged.tell():
+                        table.readline()
+                    shutil.copyfileobj(table, merged)
+    summaries = [read_summary(part) for part in parts]
+    write_summary(
+        folder,
+        [*(entry for summary in summaries for entry in summary["inputs"]), *failures],
+        [entry for summary in summaries for entry in summary["recordings"]],
+    )
