@@ -1,0 +1,1 @@
+"""Each path of the product, timed beside its reference in one run."""
