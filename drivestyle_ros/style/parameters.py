@@ -1,0 +1,13 @@
+"""Parameters of the style stage."""
+
+from dataclasses import dataclass
+
+from drivestyle_ros.parameters import Parameters, parameter
+
+
+@dataclass(frozen=True)
+class StyleParameters(Parameters):
+    model: str = parameter("", "File from `drivestyle train style`; empty for the shipped model")
+    unknown_time: float = parameter(
+        2.0, "A driver's style is unknown until observed for this long", "s", (0, 3)
+    )
