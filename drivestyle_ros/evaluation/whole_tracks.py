@@ -1,0 +1,53 @@
+"""A recording vehicle by vehicle, for the methods that need a track's future."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.traffic.frames import SECOND
+from drivestyle_ros.traffic.moving_average import SPEED_WIDTH, symmetric_average
+from drivestyle_ros.traffic.parameters import SmoothingParameters
+from drivestyle_ros.traffic.smoothing import Smoother
+
+MIN_ROWS = 3
+
+
+def smoothed_columns(
+    recording: Recording, names: Sequence[str], parameters: SmoothingParameters | None = None
+) -> dict[str, Floats]:
+    """Fields of the live stage's `Traffic`, row for row with the recording."""
+    smoother, columns = Smoother(parameters), np.empty((len(names), len(recording.ids)))
+    for first, tracks in zip(recording.frame_bounds(), recording.frames(), strict=False):
+        traffic = smoother.step(tracks)
+        for column, name in zip(columns, names, strict=True):
+            column[first : first + len(tracks.ids)] = getattr(traffic, name)
+    return dict(zip(names, columns, strict=True))
+
+
+def unbroken_tracks(recording: Recording, age: Floats) -> list[Ints]:
+    """The rows of each stretch that the live stage followed without beginning again."""
+    located = np.flatnonzero(np.isfinite(recording.s) & np.isfinite(recording.d))
+    rows = located[np.argsort(recording.ids[located], kind="stable")]
+    breaks = (np.diff(recording.ids[rows]) != 0) | (np.diff(age[rows]) <= 0)
+    return [track for track in np.split(rows, np.flatnonzero(breaks) + 1) if len(track) >= MIN_ROWS]
+
+
+def seconds(recording: Recording, rows: Ints) -> Floats:
+    return (recording.stamps[rows] - recording.stamps[rows[0]]) / SECOND
+
+
+def measured_speed(recording: Recording, rows: Ints) -> Floats:
+    """The source's own speed, or the difference of its positions where it has none."""
+    given = recording.speed[rows]
+    differenced = np.gradient(recording.s[rows], seconds(recording, rows))
+    return np.where(np.isfinite(given), given, differenced)
+
+
+def averaged_motion(time: Floats, speed: Floats) -> tuple[Floats, Floats]:
+    """Speed and acceleration by the symmetric moving average."""
+    return (
+        symmetric_average(time, speed, SPEED_WIDTH),
+        symmetric_average(time, np.gradient(speed, time), SPEED_WIDTH),
+    )
