@@ -1,0 +1,78 @@
+"""A text file, plain or compressed, as blocks of whole lines."""
+
+import gzip
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+from typing import cast
+
+from drivestyle_ros.errors import InputError
+
+MAX_FILE_BYTES = 8 << 30  # four times NGSIM's whole portal table
+MAX_LINE_BYTES = 1 << 20
+BLOCK_BYTES = 8 << 20
+
+
+class CutShortError(InputError):
+    """A compressed file stops early; the blocks before were good."""
+
+
+def read_blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """Only the last block can lack its final newline."""
+    pieces: list[bytes] = []
+    held = total = 0
+    try:
+        with _opened(path) as file:
+            # read1, because read discards what it has unpacked when it meets a premature end.
+            while piece := file.read1(size):
+                held, total = held + len(piece), total + len(piece)
+                pieces.append(piece)
+                _check_size(path, total)
+                if held >= size:
+                    lines, rest = _whole_lines(pieces)
+                    if len(rest) > MAX_LINE_BYTES:
+                        raise InputError(f"{path}: a line is over 1 MB long; this is not a table")
+                    pieces, held = [rest], len(rest)
+                    yield lines
+    except EOFError as error:
+        yield _whole_lines(pieces)[0]
+        raise CutShortError(f"{path}: truncated: the compressed data stops early") from error
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, RuntimeError) as error:
+        raise InputError(f"{path}: damaged, truncated or locked archive: {error}") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    yield b"".join(pieces)
+
+
+def _whole_lines(pieces: list[bytes]) -> tuple[bytes, bytes]:
+    text = b"".join(pieces)
+    end = text.rfind(b"\n") + 1
+    return text[:end], text[end:]
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than {MAX_FILE_BYTES >> 30} GB, the limit for a table")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BufferedIOBase]:
+    _check_size(path, path.stat().st_size)
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            members = [
+                member
+                for member in archive.infolist()
+                if not member.is_dir() and not member.filename.startswith("__MACOSX/")
+            ]
+            if len(members) != 1:
+                raise InputError(f"{path}: holds {len(members)} files, not one; unpack it")
+            _check_size(path, members[0].file_size)
+            with archive.open(members[0]) as member:
+                yield cast(BufferedIOBase, member)
+    else:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield file
