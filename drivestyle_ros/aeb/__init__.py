@@ -1,1 +1,1 @@
-"""Stopping gap of an emergency braking system."""
+"""The gap left after emergency braking, predicted by GA-BP."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from drivestyle_ros.arrays import Ints
+from drivestyle_ros.arrays import Floats, Ints
 
 
 def bootstrap(
@@ -14,3 +14,8 @@ def bootstrap(
     draws = np.random.default_rng(seed).integers(units, size=(resamples, units))
     low, high = np.nanpercentile([statistic(chosen) for chosen in draws], [2.5, 97.5])
     return {"value": float(statistic(np.arange(units))), "low": float(low), "high": float(high)}
+
+
+def mean_interval(values: Floats, seed: int) -> dict[str, float]:
+    """Of the mean of one value per unit."""
+    return bootstrap(lambda chosen: values[chosen].mean(), len(values), seed)
