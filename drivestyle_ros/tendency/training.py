@@ -1,0 +1,78 @@
+"""Fits primitives and thresholds to the samples that the live stage would take."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from drivestyle_ros.arrays import Floats
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.tendency.distributions import fit_thresholds
+from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES, STEP, UNITS, columns, measure
+from drivestyle_ros.tendency.gibbs import Prior, fit_hsmm
+from drivestyle_ros.tendency.model import TendencyModel
+from drivestyle_ros.tendency.scorer import MAX_REPEATS, TendencyScorer
+from drivestyle_ros.traffic.smoothing import Smoother
+
+SWEEPS = 150
+MIN_TRACK = 2.0  # s
+MIN_SECONDS = 120.0  # of driving, all vehicles together
+MAX_SAMPLES = 50_000  # for the sampler; more add time and nothing else
+
+
+@dataclass(frozen=True)
+class Track:
+    recording: str
+    vehicle_id: int
+    samples: Floats  # [sample, features.UNITS]
+    scores: Floats  # [sample, role], from the live stage; NaN if none was run
+
+    def of(self, features: tuple[str, ...]) -> Floats:
+        return np.ascontiguousarray(self.samples[:, columns(features)])
+
+
+def observe(recordings: Iterable[Recording], scorer: TendencyScorer | None = None) -> list[Track]:
+    """Every unbroken track of MIN_TRACK or more, through the live smoother."""
+    tracks = []
+    for recording in recordings:
+        smoother, frames = Smoother(), []
+        for frame in recording.frames():
+            traffic = smoother.step(frame)
+            values, reached = measure(traffic)
+            scores = np.full((len(ROLES), len(reached)), np.nan)
+            if scorer:
+                result = scorer.step(traffic)
+                scores[:] = result.front_tendency, result.rear_tendency
+            frames.append((traffic.ids, traffic.age, reached, np.hstack([values, scores.T])))
+        ids, age, reached, table = map(np.concatenate, zip(*frames, strict=True))
+        order = np.argsort(ids, kind="stable")
+        breaks = (np.diff(ids[order]) != 0) | (np.diff(age[order]) <= 0)
+        for rows in np.split(order, 1 + np.flatnonzero(breaks)):
+            rows = rows[reached[rows] > 0]
+            due = np.diff(reached[rows], prepend=reached[rows[:1]] - 1)
+            taken = table[np.repeat(rows, np.minimum(due, MAX_REPEATS))]
+            if len(taken) >= round(MIN_TRACK / STEP):
+                samples, scores = np.hsplit(taken, [len(UNITS)])
+                tracks.append(Track(recording.name, int(ids[rows[0]]), samples, scores))
+    return tracks
+
+
+def train(
+    tracks: Sequence[Track], feature_set: str = "relative", seed: int = 0, sweeps: int = SWEEPS
+) -> TendencyModel:
+    seconds = STEP * sum(len(track.samples) for track in tracks)
+    if seconds < MIN_SECONDS:
+        raise InputError(
+            f"{seconds:.0f} s of driving in tracks of {MIN_TRACK:g} s or more;"
+            f" a tendency model needs {MIN_SECONDS:g} s"
+        )
+    order = np.random.default_rng(seed).permutation(len(tracks))
+    within = np.cumsum([len(tracks[i].samples) for i in order]) <= MAX_SAMPLES
+    chosen = order[: 1 + within.sum()]
+    primitives, thresholds = [], []
+    for role, features in zip(ROLES, FEATURE_SETS[feature_set], strict=True):
+        sequences = [track.of(features) for track in tracks]
+        thresholds.append(fit_thresholds(role, features, np.concatenate(sequences)))
+        primitives.append(fit_hsmm([sequences[i] for i in chosen], Prior(STEP), seed, sweeps))
+    return TendencyModel(feature_set, tuple(primitives), tuple(thresholds))
