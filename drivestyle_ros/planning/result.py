@@ -1,10 +1,19 @@
-"""The planner's advice."""
+"""What the planner is asked, and what it advises."""
 
 from dataclasses import dataclass
 
 from drivestyle_ros.arrays import Floats
 
 ACTIONS = ("keep", "change_left", "change_right", "give_way", "abort")
+REQUESTS = ("left", "right", "veto", "release")
+
+
+@dataclass(frozen=True, slots=True)
+class LaneRequest:
+    """One change, when it is safe; no change until released; or the end of either."""
+
+    stamp: int
+    command: str  # one of REQUESTS
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,15 +21,28 @@ class Decision:
     stamp: int
     mode: str
     action: str
-    reason: str  # a short code, listed in the docs
+    reason: str  # a key of reasons.EXPLANATIONS
     vehicle_id: int  # the vehicle that decided it, or NO_VEHICLE
     gap: float  # m; NaN without such a vehicle
     required_gap: float  # m
     style_share: float  # the part of required_gap that is owed to style, 0 to 1
-    target_lane: int
-    target_speed: float  # m/s
+    target_lane: int  # 0 without an ego or a road
+    target_speed: float  # m/s, one second ahead; NaN without an ego
     left_permitted: bool
     right_permitted: bool
+    target_acceleration: float  # m/s2, now; NaN without an ego
+    left_reason: str  # these six explain left_permitted, as the fields above explain the action
+    left_vehicle_id: int
+    left_gap: float
+    left_required_gap: float
+    left_style_share: float
+    left_margin: float  # m, the gap less the required gap; NaN where no gap was judged
+    right_reason: str
+    right_vehicle_id: int
+    right_gap: float
+    right_required_gap: float
+    right_style_share: float
+    right_margin: float
 
 
 @dataclass(frozen=True, slots=True)

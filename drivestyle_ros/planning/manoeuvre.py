@@ -1,0 +1,85 @@
+"""The states of a lane change. The ego may ignore the advice, or change lane without it."""
+
+from enum import Enum, auto
+
+from drivestyle_ros.traffic.frames import SECOND
+from drivestyle_ros.traffic.road import Road
+
+LEFT, RIGHT = -1, 1  # steps in lane number
+NO_RETURN = 0.6  # m from the ego's centre to the line, by when its body is well across
+MOVED = 0.3  # m towards the target lane that show the advice is being followed
+ARRIVED = 0.6  # m from a lane's centre
+MIN_ABORT = SECOND
+IGNORED_PAUSE = 8 * SECOND
+
+
+class Phase(Enum):
+    KEEPING = auto()
+    STARTING = auto()
+    COMMITTED = auto()
+    ABORTING = auto()
+
+
+class Manoeuvre:
+    def __init__(self, cooldown: float) -> None:
+        self.phase = Phase.KEEPING
+        self.side = 0
+        self.motive = ""
+        self.duration = 0.0  # s
+        self._cooldown = round(cooldown * SECOND)
+        self._lane = 0
+        self._since = 0
+        self._start_d = 0.0
+        self._pause: tuple[int, str] | None = None
+
+    @property
+    def target_lane(self) -> int:
+        return self._lane + (self.side if self.phase in (Phase.STARTING, Phase.COMMITTED) else 0)
+
+    def pause(self, stamp: int) -> str:
+        """The reason why no change may start yet, if there is one."""
+        return self._pause[1] if self._pause and stamp < self._pause[0] else ""
+
+    def start(self, stamp: int, side: int, motive: str, d: float, duration: float) -> None:
+        self.phase, self._since = Phase.STARTING, stamp
+        self.side, self.motive, self._start_d, self.duration = side, motive, d, duration
+
+    def abort(self, stamp: int) -> None:
+        self.phase, self._since = Phase.ABORTING, stamp
+
+    def observe(self, stamp: int, road: Road, lane: int, d: float) -> int:
+        """Follows what the ego really does. Returns the side of a change that has just ended."""
+        origin, target = self._lane, self._lane + self.side
+        if self.phase is Phase.KEEPING or lane not in (origin, target) or target > road.lanes:
+            changed = bool(origin and lane and lane != origin)
+            if changed or self.phase is not Phase.KEEPING:
+                self._end(stamp, self._cooldown, "cooldown")
+            self._lane = lane
+            return (RIGHT if lane > origin else LEFT) if changed else 0
+        if origin > road.lanes:
+            self._lane = lane
+            self._end(stamp, self._cooldown, "cooldown")
+            return 0
+        waited = (stamp - self._since) / SECOND
+        to_line = (d - road.boundaries[min(origin, target)]) * self.side
+        moved = (self._start_d - d) * self.side > MOVED
+        across = lane == target or (moved and to_line < NO_RETURN)
+        if self.phase is Phase.ABORTING:
+            back = not moved or abs(d - road.centre(origin)) < ARRIVED
+            if (back and stamp - self._since >= MIN_ABORT) or waited > self.duration:
+                self._end(stamp, self._cooldown, "cooldown")
+        elif self.phase is Phase.STARTING:
+            if across:
+                self.phase, self._since = Phase.COMMITTED, stamp
+            elif waited > self.duration * (2 if moved else 1):
+                self._end(stamp, IGNORED_PAUSE, "not_followed")
+        elif lane == target and (abs(d - road.centre(lane)) < ARRIVED or waited > self.duration):
+            self._lane = lane
+            self._end(stamp, self._cooldown, "cooldown")
+            return self.side
+        elif lane == origin and (to_line > NO_RETURN + MOVED or waited > self.duration):
+            self._end(stamp, IGNORED_PAUSE, "not_followed")
+        return 0
+
+    def _end(self, stamp: int, pause: int, reason: str) -> None:
+        self.phase, self._pause = Phase.KEEPING, (stamp + pause, reason)

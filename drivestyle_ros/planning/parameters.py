@@ -1,0 +1,36 @@
+"""Parameters of the planner."""
+
+from dataclasses import dataclass
+
+from drivestyle_ros.parameters import Parameters, parameter
+
+
+@dataclass(frozen=True)
+class PlannerParameters(Parameters):
+    desired_speed: float = parameter(
+        33.3, "Speed on a free road, unless the limit is lower", "m/s", (1, 70)
+    )
+    risk: float = parameter(
+        0.1,
+        "Accepted chance, in the tightest gap, that the follower brakes harder than imposed_braking",
+        "",
+        (0.0001, 0.5),
+    )
+    imposed_braking: float = parameter(
+        3.0, "The most braking that a change may ask of the new follower", "m/s2", (0.5, 4)
+    )
+    min_time_gap: float = parameter(
+        0.6, "The floor: no gap is shorter, whatever the style or mode", "s", (0.3, 3)
+    )
+    look_ahead: float = parameter(
+        20.0, "Lanes are compared by the mean speed that they allow for this long", "s", (3, 60)
+    )
+    give_way_cost: float = parameter(
+        2.0, "Speed given up to be rid of a tailgater; 0 never gives way", "m/s", (0, 20)
+    )
+    cooldown: float = parameter(
+        2.0, "Pause after a change or an abort before the next change", "s", (0.5, 60)
+    )
+    max_lateral_acceleration: float = parameter(
+        1.8, "Comfort limit of the path across the road", "m/s2", (0.3, 4)
+    )

@@ -1,0 +1,62 @@
+"""Which way the ego wants to go, whatever the gaps."""
+
+from typing import NamedTuple
+
+from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT
+from drivestyle_ros.traffic.road import LaneType, Road
+
+ENDING_TIME, ENDING_DISTANCE = 15.0, 200.0  # s and m before its end at which a lane is left
+HELD_INCENTIVE = 0.7  # the share of the incentive that keeps a wish alive
+
+
+class Wish(NamedTuple):
+    side: int
+    motive: str
+    gain: float  # m/s; infinite for a change that must be made
+
+
+def usable_lanes(road: Road, lane: int, s: float, speed: float) -> list[bool]:
+    """By lane number, with one unusable lane beyond each edge."""
+    needed = min(s + max(ENDING_DISTANCE, ENDING_TIME * speed), road.end(lane) + 1)
+    lanes = range(1, road.lanes + 1)
+    return [False, *[road.may_enter(k) and road.end(k) >= needed for k in lanes], False]
+
+
+def forced_wishes(road: Road, lane: int, s: float, speed: float, usable: list[bool]) -> list[Wish]:
+    """Ways out of a lane that is closed or about to end."""
+    ending = road.end(lane) - s < max(ENDING_DISTANCE, ENDING_TIME * speed)
+    if not ending and road.lane_types[lane - 1] != LaneType.CLOSED:
+        return []
+    nearest = sorted((abs(k - lane), k) for k, free in enumerate(usable) if free and k != lane)
+    sides = dict.fromkeys(
+        LEFT if k < lane else RIGHT for steps, k in nearest if steps == nearest[0][0]
+    )
+    return [Wish(side, "lane_ending", float("inf")) for side in sides or (LEFT,)]
+
+
+def free_wishes(
+    lane: int,
+    usable: list[bool],
+    prospects: list[list[float]],
+    incentive: float,
+    give_way_cost: float,
+    held: set[int],
+) -> list[Wish]:
+    """Sides worth changing to, the best first. `held` are those wished for in the last frame."""
+    speeds, tailgated = prospects
+    worth = [speed - give_way_cost * flag for speed, flag in zip(speeds, tailgated, strict=True)]
+    own = lane - 1
+    wishes = []
+    for side in (LEFT, RIGHT):
+        if not usable[lane + side]:
+            continue
+        gain = worth[own + side] - worth[own]
+        if usable[lane + 2 * side] and gain > -incentive:  # a step towards the lane beyond
+            gain = max(gain, worth[own + 2 * side] - worth[own] - incentive)
+        needed = incentive * (HELD_INCENTIVE if side in held else 1)
+        if give_way_cost and tailgated[own] and not tailgated[own + side]:
+            if gain > needed - incentive:
+                wishes.append(Wish(side, "tailgater", gain))
+        elif gain > needed:
+            wishes.append(Wish(side, "faster_lane", gain))
+    return sorted(wishes, key=lambda wish: -wish.gain)
