@@ -6,11 +6,16 @@ from typing import IO
 import polars as pl
 
 
+def as_text(cells: pl.Expr) -> pl.Expr:
+    """Text that a spreadsheet would run gets a leading quote."""
+    return cells.str.replace(r"^([=+\-@\t\r])", "'${1}")
+
+
 def write_csv(
     table: pl.DataFrame, target: Path | IO[bytes], header: bool = True, decimals: int | None = None
 ) -> None:
-    """NaN becomes an empty cell, and text that a spreadsheet would run gets a leading quote."""
+    """NaN becomes an empty cell."""
     table.with_columns(
-        pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'${1}"),
+        as_text(pl.col(pl.String)),
         pl.col(pl.Float64).fill_nan(None),
     ).write_csv(target, include_header=header, float_precision=decimals)

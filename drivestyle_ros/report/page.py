@@ -1,0 +1,66 @@
+"""report.html: a results folder as one page that needs no network."""
+
+import json
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import polars as pl
+
+from drivestyle_ros import __version__
+from drivestyle_ros.planning.reasons import EXPLANATIONS
+from drivestyle_ros.report.colours import STYLE_COLOURS, STYLE_SYMBOLS
+from drivestyle_ros.report.folder import read_summary
+from drivestyle_ros.report.page_packing import pack
+from drivestyle_ros.report.page_thinning import take_snapshots, thin_decisions, with_changes
+from drivestyle_ros.report.page_reading import read_results
+from drivestyle_ros.report.spreadsheet import as_text
+from drivestyle_ros.traffic.road import LaneType
+
+PAGE = "report.html"
+
+_ASSETS = Path(__file__).parent / "assets"
+_SCRIPTS = ("tables", "recording", "elements", "road", "timeline", "panels", "account", "player")
+
+
+def write_page(folder: Path) -> None:
+    # "<" is escaped so that no text of the user's can end the script element.
+    data = json.dumps(_contents(folder), separators=(",", ":")).replace("<", "\\u003c")
+    page = Template(_asset("page.html")).substitute(
+        styles=_asset("page.css"),
+        data=data,
+        script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
+    )
+    (folder / PAGE).write_text(page, encoding="utf-8")
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def _contents(folder: Path) -> dict[str, Any]:
+    summary = read_summary(folder)
+    decisions = with_changes(read_results(folder / "decisions.csv"))
+    snapshots = take_snapshots(folder / "vehicles.csv", decisions)
+    recordings = summary["recordings"]
+    names = pl.Series([recording["name"] for recording in recordings], dtype=pl.String)
+    for recording, key in zip(
+        recordings, pl.select(as_text(pl.lit(names))).to_series(), strict=True
+    ):
+        recording |= {"key": key, "frames": snapshots.frame_counts[key]}
+    vehicles = snapshots.rows.sort("recording", "vehicle_id", maintain_order=True)
+    return {
+        "version": __version__,
+        "inputs": summary["inputs"],
+        "recordings": recordings,
+        "explanations": EXPLANATIONS,
+        "colours": STYLE_COLOURS,
+        "symbols": STYLE_SYMBOLS,
+        "laneTypes": [kind.name.lower() for kind in LaneType],
+        "tables": {
+            "snapshots": pack(snapshots.frames),
+            "vehicles": pack(vehicles.drop("recording", "time")),
+            "decisions": pack(thin_decisions(decisions)),
+            "brakings": pack(read_results(folder / "brake_events.csv")),
+        },
+    }

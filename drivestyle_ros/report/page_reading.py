@@ -1,0 +1,28 @@
+"""Reads back the tables that a replay wrote."""
+
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import polars as pl
+
+from drivestyle_ros.braking.result import BrakeEvent
+from drivestyle_ros.planning.result import Decision
+
+_SCALARS = {int: pl.Int64, str: pl.String, bool: pl.Boolean}
+_NOT_FLOAT: dict[str, Any] = {
+    **dict.fromkeys(("recording", "kind"), pl.String),
+    "ego_id": pl.Int64,
+    **{
+        name: _SCALARS[hint]
+        for record in (Decision, BrakeEvent)
+        for name, hint in get_type_hints(record).items()
+        if hint in _SCALARS and name != "onset"
+    },
+}
+
+
+def read_results(source: Path | bytes) -> pl.DataFrame:
+    """Types are given, since a column may be empty for a long time and a name may be a number."""
+    names = pl.scan_csv(source, infer_schema=False, glob=False).collect_schema().names()
+    schema = {name: _NOT_FLOAT.get(name, pl.Float64) for name in names}
+    return pl.read_csv(source, schema=schema, glob=False)
