@@ -23,6 +23,8 @@ class Outcome:
     summary: dict[str, Any] = field(default_factory=dict)  # top-level keys of the JSON
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     plots: dict[str, Figure] = field(default_factory=dict)
+    # A table that stays out of the JSON, which repeats exactly.
+    timings: list[dict[str, Any]] = field(default_factory=list)
 
     def as_json(self) -> str:
         return json.dumps(_plain({"data": self.data, **self.summary, "tables": self.tables}))
@@ -51,9 +53,10 @@ class Outcome:
                 plot.savefig(draft / f"{name}.png", dpi=110, bbox_inches="tight")
 
     def _frames(self) -> dict[str, pl.DataFrame]:
+        tables = {**self.tables, "timings": self.timings} if self.timings else self.tables
         return {
             name: pl.DataFrame(_plain(rows), infer_schema_length=None)
-            for name, rows in self.tables.items()
+            for name, rows in tables.items()
         }
 
 

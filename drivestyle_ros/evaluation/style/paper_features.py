@@ -9,11 +9,13 @@ from drivestyle_ros.arrays import Floats, Ints
 from drivestyle_ros.evaluation import whole_tracks
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.learning.clusters import Projection, nearest, ranked_clusters
+from drivestyle_ros.style.result import STYLE_NAMES
 from drivestyle_ros.traffic.frames import Kind
 from drivestyle_ros.traffic.road import LaneType
 
 FEATURES = ("speed", "speed_sd", "acceleration", "acceleration_sd", "spacing", "time_headway")
-SPEED, ACCELERATION_SD, SPACING, TIME_HEADWAY = 0, 3, 4, 5
+SPEED, SPACING, TIME_HEADWAY = 0, 4, 5
+STYLES = STYLE_NAMES[1:]
 SPACING_RANGE = (5.0, 60.0)  # m
 MOVING = 1.0  # m/s; slower than this, one time headway would swamp the track's mean
 
@@ -96,11 +98,11 @@ class PaperLabeller:
 
     @classmethod
     def fit(cls, features: Floats, seed: int) -> "PaperLabeller":
-        """The more aggressive cluster is the faster, harsher and closer-following one."""
+        """The more aggressive cluster is the faster and closer-following one."""
         complete = features[np.isfinite(features).all(axis=1)]
         projection = Projection.fit(complete)
         standard = (complete - projection.mean) / projection.scale
-        rank = standard[:, SPEED] + standard[:, ACCELERATION_SD] - standard[:, TIME_HEADWAY]
+        rank = standard[:, SPEED] - standard[:, SPACING] - standard[:, TIME_HEADWAY]
         return cls(projection, ranked_clusters(projection.scores(complete), rank, seed))
 
     def scores(self, features: Floats) -> Floats:
