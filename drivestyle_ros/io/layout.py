@@ -30,6 +30,11 @@ class Column:
     aliases: tuple[str, ...] = ()
     kind: type = float  # float, int or str
     required: bool = True
+    header: str = ""  # what the file calls it, in place of the name and aliases
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.header,) if self.header else (self.name, *self.aliases)
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ def match_columns(header: Sequence[str], columns: Sequence[Column]) -> dict[Colu
     exact, plain = list(header), [plain_name(name) for name in header]
     positions = {}
     for column in columns:
-        for name in (column.name, *column.aliases):
+        for name in column.spellings:
             if name in exact or (plain_name(name) and plain_name(name) in plain):
                 found = exact.index(name) if name in exact else plain.index(plain_name(name))
                 positions[column] = found
@@ -65,7 +70,7 @@ def require_columns(
     positions = match_columns(header, columns)
     missing = [item for item in columns if item.required and item not in positions]
     if missing:
-        names = ", ".join(" or ".join((item.name, *item.aliases[:1])) for item in missing)
+        names = ", ".join(" or ".join(item.spellings[:2]) for item in missing)
         raise InputError(f"{source}: no column {names}; found {', '.join(header)[:300]!r}")
     for position in positions.values():
         if header.count(header[position]) > 1:
@@ -89,7 +94,7 @@ def find_header(
     lines: list[str], columns: Sequence[Column], headerless: Headerless
 ) -> tuple[int, str, list[str]]:
     """Lines before the data, separator and names: those of the line that names most columns."""
-    wanted = {plain_name(name) for item in columns for name in (item.name, *item.aliases)}
+    wanted = {plain_name(name) for item in columns for name in item.spellings}
     best, found = (0, 0), (1, ",", _split(lines[0], ","))
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for separator in _SEPARATORS:

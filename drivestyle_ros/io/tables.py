@@ -1,18 +1,18 @@
 """The one reader of tables, as people and spreadsheets save them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.blocks import CutShortError, read_blocks
 from drivestyle_ros.io.layout import SPACES, Column, Headerless, Layout, find_layout
 
-__all__ = ["LINE", "Column", "Losses", "Table", "read_chunks", "read_table"]
+__all__ = ["LINE", "Column", "Table", "read_chunks", "read_table"]
 
 LINE = "line"
 MAX_ROWS = 50_000_000
@@ -22,38 +22,24 @@ _MISSING = ["", "na", "n/a", "#n/a", "null", "none", "nan", "-", "--", "?", "\\n
 _NEWLINE, _BLANK = b"\n "
 
 
-@dataclass
-class Losses:
-    """Rows left out, by reason, and what the user should be told."""
-
-    dropped: Counter[str] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
-
-    def drop(self, path: object, lines: pl.Series, reason: str) -> None:
-        if len(lines):
-            if reason not in self.dropped:
-                self.notes.append(f"{path}, line {lines.min()!s}: first row dropped for: {reason}")
-            self.dropped[reason] += len(lines)
-
-
 @dataclass(frozen=True)
 class Table:
     """`rows` has each column found, under its own name, and `line`. Empty cells are null."""
 
     rows: pl.DataFrame
-    losses: Losses
+    losses: Account
 
 
 def read_table(
     path: Path, columns: Sequence[Column], headerless: Headerless | None = None
 ) -> Table:
     """`headerless` gives the names for a file with no header, by its number of fields."""
-    losses = Losses()
+    losses = Account(str(path))
     return Table(pl.concat(read_chunks(path, columns, losses, headerless)), losses)
 
 
 def read_chunks(
-    path: Path, columns: Sequence[Column], losses: Losses, headerless: Headerless | None = None
+    path: Path, columns: Sequence[Column], losses: Account, headerless: Headerless | None = None
 ) -> Iterator[pl.DataFrame]:
     """The rows of `read_table`, a few megabytes at a time."""
     layout = find_layout(path, columns, headerless or {})
@@ -73,14 +59,22 @@ def read_chunks(
             if chunk is None:
                 chunk = _read_untidy(path, block, layout, line, losses)
             line, rows = line + count, rows + len(chunk)
+            losses.rows += len(chunk)
             if rows > MAX_ROWS:
                 raise InputError(f"{path}: more than {MAX_ROWS:,} rows, the limit; split the file")
             if len(chunk):
                 yield chunk
     except CutShortError as error:
-        losses.notes.append(f"{error}; read up to line {line - 1}")
+        losses.note(f"{error}; read up to line {line - 1}")
     if not rows:
         raise InputError(f"{path}: no complete row of data")
+
+
+def _drop(losses: Account, lines: pl.Series, reason: str) -> None:
+    if len(lines) and reason not in losses.dropped:
+        losses.note(f"{losses.file}, line {lines[0]}: {reason}")
+    losses.rows += len(lines)
+    losses.drop(len(lines), reason)
 
 
 def _count(block: bytes, byte: int) -> int:
@@ -133,7 +127,7 @@ def _text(name: str) -> pl.Expr:
 
 
 def _read_untidy(
-    path: Path, block: bytes, layout: Layout, line: int, losses: Losses
+    path: Path, block: bytes, layout: Layout, line: int, losses: Account
 ) -> pl.DataFrame:
     lines = _whole_rows(path, block, layout, line, losses)
     if lines.is_empty():
@@ -162,7 +156,7 @@ def _read_untidy(
 
 
 def _whole_rows(
-    path: Path, block: bytes, layout: Layout, line: int, losses: Losses
+    path: Path, block: bytes, layout: Layout, line: int, losses: Account
 ) -> pl.DataFrame:
     """The lines that hold a row, each with exactly the header's number of fields."""
     separator, fields = layout.separator, len(layout.header)
@@ -181,7 +175,7 @@ def _whole_rows(
         unclosed = lines.filter(text.str.count_matches('"', literal=True) % 2 == 1)[LINE]
         if len(unclosed) and unclosed[0] != last:
             raise InputError(f"{path}, line {unclosed[0]}: a quotation mark is never closed")
-        losses.drop(path, unclosed, "the file is truncated in this row")
+        _drop(losses, unclosed, "the file is truncated in this row")
         lines = lines.head(len(lines) - len(unclosed))
     lines = lines.filter(text.str.contains(r'[^\s",;|\x1a]') & ~text.str.starts_with("#"))
     bare = text.str.replace_all(r'"[^"]*"', "x")
@@ -191,8 +185,8 @@ def _whole_rows(
     count = pl.col("count")
     short = count < min(layout.usual_fields, fields)
     cut = pl.col(LINE) == last
-    losses.drop(path, lines.filter(short & cut)[LINE], "the file is truncated in this row")
-    losses.drop(path, lines.filter(short & ~cut)[LINE], "too few fields")
+    _drop(losses, lines.filter(short & cut)[LINE], "the file is truncated in this row")
+    _drop(losses, lines.filter(short & ~cut)[LINE], "too few fields")
     lines = lines.filter(~short)
     if (lines["count"] == fields).all():
         return lines

@@ -1,0 +1,44 @@
+"""What became of every row or message of an input."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Account:
+    """`rows` is counted on reading and the others on use, so their sum is a check."""
+
+    file: str
+    format: str = "table"
+    rows: int = 0
+    used: int = 0
+    duplicate: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def drop(self, count: int, reason: str) -> None:
+        if count:
+            self.dropped[reason] += count
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def add(self, other: "Account") -> None:
+        self.rows += other.rows
+        self.used += other.used
+        self.duplicate += other.duplicate
+        self.dropped += other.dropped
+        for text in other.notes:
+            self.note(text)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {**vars(self), "dropped": dict(self.dropped), "notes": list(self.notes)}
+
+
+def describe_account(account: dict[str, Any]) -> str:
+    counts = [f"{account['used']:,} used", f"{account['duplicate']:,} duplicate"]
+    counts += [f"{count:,} dropped ({reason})" for reason, count in account["dropped"].items()]
+    head = f"{account['file']} ({account['format']}): {account['rows']:,} read, {', '.join(counts)}"
+    return "\n  ".join([head, *account["notes"]])

@@ -1,0 +1,180 @@
+"""NGSIM trajectory tables: 18 or 24 columns, the portal's 25, or a selection of them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io import assembly
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.ngsim_sites import metres_per_unit, road_of
+from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.io.tables import LINE, Column, read_chunks
+from drivestyle_ros.traffic.frames import Kind
+
+_FIRST = (
+    "Vehicle_ID Frame_ID Total_Frames Global_Time Local_X Local_Y Global_X Global_Y "
+    "v_Length v_Width v_Class v_Vel v_Acc Lane_ID"
+)
+_STREET = "O_Zone D_Zone Int_ID Section_ID Direction Movement"
+_LAST = "Preceding Following Space_Headway Time_Headway"
+HEADERLESS = {
+    18: f"{_FIRST} {_LAST}".split(),
+    24: f"{_FIRST} {_STREET} {_LAST}".split(),
+    25: f"{_FIRST} {_STREET} {_LAST} Location".split(),
+}
+COLUMNS = (
+    Column("Vehicle_ID", ("Veh_ID",), int),
+    Column("Local_X"),
+    Column("Local_Y"),
+    Column("Frame_ID", required=False),
+    Column("Global_Time", ("Epoch_ms",), required=False),
+    Column("v_Length", ("Vehicle_Length", "Veh_Len"), required=False),
+    Column("v_Width", ("Vehicle_Width", "Veh_Wid"), required=False),
+    Column("v_Class", ("Vehicle_Class", "Veh_Class"), required=False),
+    Column("v_Vel", ("Vehicle_Velocity", "Veh_Velocity"), required=False),
+    Column("Lane_ID", ("Lane_Identification", "Lane_Num"), required=False),
+    Column("Direction", required=False),
+    Column("Preceding", ("Preceeding", "Preceding_Vehicle"), required=False),
+    Column("Space_Headway", ("Space_Hdwy", "Spacing"), required=False),
+    Column("Location", kind=str, required=False),
+)
+
+_FRAME_MS = 100
+_USUAL_LENGTH = 4.6  # m
+_KINDS = {1: Kind.MOTORCYCLE, 2: Kind.CAR, 3: Kind.TRUCK}
+_NORTH, _SOUTH = 2, 4
+_TIME, _FRAME, _VEHICLE = pl.col("Global_Time"), pl.col("Frame_ID"), pl.col("Vehicle_ID")
+_OFFSET = _TIME - _FRAME_MS * _FRAME  # constant within a period
+
+Groups = dict[tuple[object, ...], list[pl.DataFrame]]
+
+
+def read_ngsim(path: Path, name: str, units: str, account: Account) -> Iterator[Recording]:
+    """A recording for each site, direction and period."""
+    account.format = "NGSIM"
+    sites: Groups = {}
+    for chunk in read_chunks(path, COLUMNS, account, HEADERLESS):
+        assembly.gather(sites, _compact(chunk, account), ("Location", "Direction"), account)
+    if not sites:
+        return
+    largest = max(sites.values(), key=lambda chunks: sum(map(len, chunks)))
+    scale = metres_per_unit(_sample(largest), units, account)
+    del largest
+    several_sites = len({location for location, _ in sites}) > 1
+    for location, direction in sorted(sites):
+        periods = _periods(sites.pop((location, direction)), account)
+        for number, key in enumerate(keys := sorted(periods), 1):
+            rows = _in_road_frame(pl.concat(periods.pop(key)), scale, direction == _SOUTH)
+            rows = assembly.in_frames(rows, account)
+            if rows.is_empty():
+                continue
+            parts = (
+                name,
+                several_sites and str(location),
+                {_NORTH: "north", _SOUTH: "south"}.get(direction),  # type: ignore[call-overload]
+                len(keys) > 1 and f"period{number}",
+            )
+            road, note = road_of(rows, str(location), urban=bool(direction))
+            label = "_".join(filter(None, parts))
+            made = assembly.recording(label, _spacing_of_unseen_leaders(rows), road, account)
+            yield replace(made, notes=(note,) if note else ())
+
+
+def _compact(chunk: pl.DataFrame, account: Account) -> pl.DataFrame:
+    if "Global_Time" not in chunk and "Frame_ID" not in chunk:
+        raise InputError(f"{account.file}: no column Global_Time or Frame_ID")
+    absent = (item for item in COLUMNS if item.name not in chunk)
+    chunk = chunk.drop(LINE).with_columns(
+        pl.lit(None, pl.String if item.kind is str else pl.Float64).alias(item.name)
+        for item in absent
+    )
+    chunk = chunk.with_columns(
+        pl.col("Location").fill_null("").str.to_lowercase(),
+        pl.col("Direction").cast(pl.Int16, strict=False).fill_null(0),
+        pl.col("v_Class", "Lane_ID").cast(pl.Int16, strict=False),
+        pl.col("Frame_ID", "Preceding").cast(pl.Int64, strict=False),
+    )
+    along = pl.col("Direction").is_in([0, _NORTH, _SOUTH])
+    return assembly.keep(chunk, along, account, "on a cross street")
+
+
+def _sample(chunks: list[pl.DataFrame]) -> pl.DataFrame:
+    every = sum(map(len, chunks)) // 50_000 + 1
+    return pl.concat(chunk.gather_every(every) for chunk in chunks)
+
+
+def _periods(chunks: list[pl.DataFrame], account: Account) -> Groups:
+    """Adds stamps, and empties `chunks` as it goes."""
+    sample = _sample(chunks)
+    time, period = _TIME, pl.lit(0)
+    if _time_is_lost(sample):
+        if sample["Frame_ID"].is_null().all():
+            raise InputError(
+                f"{account.file}: Global_Time is destroyed (rounded to the likes of 1.11885E+12, "
+                "as spreadsheets do) and there is no Frame_ID; export the original data again"
+            )
+        account.note("Global_Time is missing or rounded off, so times come from Frame_ID at 10 Hz")
+        time = _FRAME * _FRAME_MS
+    elif _frames_follow_time(sample):
+        time, period = pl.when(_FRAME.is_not_null()).then(_TIME), _OFFSET
+    periods: Groups = {}
+    while chunks:
+        rows = chunks.pop().with_columns(assembly.stamps(time, 1e-3), period=period)
+        rows = assembly.keep(rows, pl.col("stamp").is_not_null(), account, "no time or no id")
+        assembly.gather(periods, rows.drop("Global_Time", "Frame_ID"), ("period",), account)
+    return periods
+
+
+def _time_is_lost(sample: pl.DataFrame) -> bool:
+    if sample["Global_Time"].is_null().all():
+        return True
+    instants = sample.n_unique(["Vehicle_ID", "Global_Time"])
+    states = sample.n_unique(["Vehicle_ID", "Global_Time", "Frame_ID", "Local_Y"])
+    return instants < 0.8 * states and sample.select((_TIME % 1000 == 0).all()).item()
+
+
+def _frames_follow_time(sample: pl.DataFrame) -> bool:
+    """A resampled table has renumbered frames, so each row of a track has its own offset."""
+    offsets = sample.select(_VEHICLE, _OFFSET).drop_nulls()
+    distinct = offsets["Global_Time"].n_unique()
+    return (
+        distinct == 1
+        or offsets.n_unique() < 0.8 * len(offsets)
+        or 0 < distinct < len(offsets) / 1000
+    )
+
+
+def _in_road_frame(rows: pl.DataFrame, scale: float, southbound: bool) -> pl.DataFrame:
+    sign = -scale if southbound else scale
+    length, width, spacing = (
+        pl.when(pl.col(name) > 0).then(pl.col(name) * scale)
+        for name in ("v_Length", "v_Width", "Space_Headway")
+    )
+    return rows.select(
+        "stamp",
+        "Preceding",
+        id=_VEHICLE,
+        kind=pl.col("v_Class").replace_strict(_KINDS, default=0, return_dtype=pl.UInt8),
+        s=pl.col("Local_Y") * sign - length.fill_null(_USUAL_LENGTH) / 2,
+        d=pl.col("Local_X") * -sign,
+        length=length,
+        width=width,
+        speed=pl.col("v_Vel") * scale,
+        spacing=spacing,
+        lane="Lane_ID",
+    )
+
+
+def _spacing_of_unseen_leaders(rows: pl.DataFrame) -> pl.DataFrame:
+    if rows["Preceding"].is_null().all():
+        return rows
+    # Rows are in order of frame and id, so one number for both can be searched for.
+    low, high = rows.select(low=pl.col("id").min(), high=pl.col("id").max()).row(0)
+    frame = pl.col("stamp").rle_id().cast(pl.Int64) * (high - low + 1)
+    present, sought = rows.select(frame + pl.col("id"), sought=frame + pl.col("Preceding"))
+    found = present.to_numpy().searchsorted(sought.fill_null(0).to_numpy()).clip(max=len(rows) - 1)
+    seen = (present[found] == sought) & rows["Preceding"].is_between(low, high)
+    return rows.with_columns(spacing=pl.when(~seen.fill_null(False)).then("spacing"))

@@ -1,0 +1,114 @@
+"""What an NGSIM table does not say: its unit of length, its site and its lanes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from drivestyle_ros.arrays import Floats
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.layout import plain_name
+from drivestyle_ros.io.roads import LANE_WIDTH, fit_boundaries
+from drivestyle_ros.traffic.road import LaneType, Road, RoadType
+
+FOOT = 0.3048
+_DAY = 86_400_000  # ms
+
+
+@dataclass(frozen=True)
+class _Site:
+    day: int  # of the recording, since 1970
+    main_lanes: int
+    side_lanes: tuple[LaneType, ...] = ()
+    surveyed: tuple[float, ...] = ()  # Local_X of the lines in CommonRoad's map, ft
+
+
+_SITES = {
+    "us101": _Site(
+        12949, 5, (LaneType.AUXILIARY, LaneType.RAMP), (0, 11.5, 22.6, 33.4, 44.4, 56.4, 67.5, 80)
+    ),
+    "i80": _Site(12886, 6, (LaneType.RAMP,)),
+}
+
+
+def metres_per_unit(rows: pl.DataFrame, units: str, account: Account) -> float:
+    """`rows` is a sample, under NGSIM's names."""
+    sizes, positions = _unit_of_sizes(rows), _unit_of_positions(rows)
+    evidence = {unit for unit in (sizes, positions) if unit}
+    if units != "auto":
+        if evidence - {units}:
+            account.note(f"read in {units} as asked, though the numbers suggest otherwise")
+    elif len(evidence) == 2:
+        raise InputError(
+            f"{account.file}: vehicle sizes look like {sizes} but positions like {positions}; "
+            "use one unit, or give each column's with --columns"
+        )
+    elif not positions and (not sizes or (sizes == "feet" and rows["Vehicle_ID"].n_unique() > 20)):
+        raise InputError(
+            f"{account.file}: the positions are small for NGSIM's feet and may be metres; "
+            "say which with --units metres or --units feet"
+        )
+    else:
+        units = evidence.pop()
+        if units == "metres":
+            account.note("read in metres, not NGSIM's feet, as its sizes or lanes show")
+    return FOOT if units == "feet" else 1.0
+
+
+def _unit_of_sizes(rows: pl.DataFrame) -> str:
+    # Half of any traffic is wider than 3.3 ft and narrower than 3.3 m.
+    for name, between in (("v_Width", 3.3), ("v_Length", 8.0)):
+        if size := rows.select(pl.col(name).filter(pl.col(name) > 0).median()).item():
+            return "feet" if size > between else "metres"
+    return ""
+
+
+def _unit_of_positions(rows: pl.DataFrame) -> str:
+    across, lane = pl.col("Local_X").abs(), pl.col("Lane_ID")
+    centres = rows.filter(lane.is_between(1, 5)).group_by(lane).agg(across.median()).sort(lane)
+    if pitch := centres.select((across.diff() / lane.diff()).abs().median()).item():
+        return "feet" if pitch > 6.5 else "metres"
+    # In metres, no site is this wide or long, and nobody this fast.
+    limits = {"Local_X": 35, "Local_Y": 800, "v_Vel": 55}
+    beyond = (pl.col(name).abs().quantile(0.98) > limit for name, limit in limits.items())
+    one_lane = (across / (lane - 0.5)).median() > 9
+    return "feet" if rows.select(pl.any_horizontal(*beyond, one_lane)).item() else ""
+
+
+def road_of(rows: pl.DataFrame, location: str, urban: bool) -> tuple[Road, str]:
+    """The road, and a note on where it came from. Only a lane seen in use may be entered."""
+    day = rows["stamp"][0] // 1_000_000 // _DAY
+    known = (
+        site for name, site in _SITES.items() if name == plain_name(location) or site.day == day
+    )
+    site = next(known, None)
+    road_type = RoadType.URBAN if urban else RoadType.MOTORWAY
+    rows = rows.gather_every(len(rows) // 200_000 + 1).drop_nulls(["lane", "d"])
+    if rows.is_empty():
+        edges = _nominal(7)
+        note = "no Lane_ID: 12 ft lanes are assumed, and no change is permitted without a road file"
+        return Road(tuple(edges.tolist()), (LaneType.UNKNOWN,) * 7, road_type=road_type), note
+    # Streets number their turning bays from 11, and junctions 0.
+    seen = set(rows.filter(pl.col("lane").is_between(1, site.main_lanes if site else 10))["lane"])
+    main = site.main_lanes if site else max(seen, default=0)
+    side = site.side_lanes if site else ()
+    # On a motorway that is not known, a sixth lane may well be a ramp.
+    open_lanes = seen if site else seen & set(range(1, 6))
+    types = [LaneType.DRIVING if k in open_lanes else LaneType.UNKNOWN for k in range(1, main + 1)]
+    d, lane = rows["d"].to_numpy(), rows["lane"].to_numpy()
+    numbered = (lane >= 1) & (lane <= main)
+
+    # Known lines come first, since they do not move when a file is cut.
+    candidates = [-FOOT * np.array(site.surveyed)] if site and site.surveyed else []
+    for edges in (*candidates, _nominal(main + len(side))):
+        if seen and (np.searchsorted(-edges, -d) == lane)[numbered].mean() > 0.95:
+            return Road(tuple(edges.tolist()), (*types, *side), road_type=road_type), ""
+    if fitted := fit_boundaries(d, lane, main + len(side)):
+        road = Road(tuple(fitted), (*types, *side), road_type=road_type)
+        return road, "lane boundaries are fitted to Lane_ID; a road file fixes them"
+    return Road(), "Lane_ID gives no lanes, so no change is permitted without a road file"
+
+
+def _nominal(lanes: int) -> Floats:
+    return -LANE_WIDTH * np.arange(lanes + 1, dtype=np.float64)

@@ -1,0 +1,59 @@
+"""How inputs are read. Light to import, because the command's help shows these."""
+
+from dataclasses import dataclass
+
+from drivestyle_ros.parameters import Parameters, parameter
+
+TRACKED_OBJECTS = "autoware_perception_msgs/msg/TrackedObjects"
+OLDER_TRACKED_OBJECTS = "autoware_auto_perception_msgs/msg/TrackedObjects"
+OBJECT_ARRAY = "derived_object_msgs/msg/ObjectArray"
+OBJECT_TYPES = (TRACKED_OBJECTS, OLDER_TRACKED_OBJECTS, OBJECT_ARRAY)
+
+
+@dataclass(frozen=True)
+class SceneParameters(Parameters):
+    """The road and the ego, which other people's messages and tables do not describe."""
+
+    road: str = parameter("", "YAML file of lane boundaries and types, in place of the input's")
+    lane_widths: str = parameter(
+        "", "Widths of the driving lanes from the left, such as 3.5,3.5; a short road file", "m"
+    )
+    reference_lane: int = parameter(
+        0, "With lane_widths: the lane centred on d = 0; 0 puts the left edge there", "", (0, 32)
+    )
+    reference_line: str = parameter(
+        "", "Table of x, y in metres along the road, in the direction of travel"
+    )
+    ego_length: float = parameter(4.6, "Length of an ego known from odometry", "m", (0.5, 30))
+    ego_width: float = parameter(1.8, "Width of an ego known from odometry", "m", (0.3, 4))
+    ego_wheelbase: float = parameter(
+        2.8, "Autoware's odometry is at the rear axle, half this behind the centre", "m", (0, 20)
+    )
+    odometry_timeout: float = parameter(
+        0.3, "With no odometry this near a frame's stamp, the frame has no ego", "s", (0.01, 5)
+    )
+
+
+@dataclass(frozen=True)
+class AdapterParameters(SceneParameters):
+    object_type: str = parameter(TRACKED_OBJECTS, "Type of the object list", choices=OBJECT_TYPES)
+    objects_topic: str = parameter(
+        "/perception/object_recognition/tracking/objects", "Topic of the object list"
+    )
+    odometry_topic: str = parameter("/localization/kinematic_state", "The ego's nav_msgs/Odometry")
+    reference_line_topic: str = parameter(
+        "", "A nav_msgs/Path along the road, in place of the reference_line file"
+    )
+
+
+@dataclass(frozen=True)
+class InputOptions(SceneParameters):
+    ego: int = parameter(-1, "Id of the ego; -1 keeps the input's, or chooses one", "", (-1, 2**63))
+    columns: str = parameter("", "YAML file that maps the columns and units of any table of tracks")
+    units: str = parameter(
+        "auto", "Unit of length in an NGSIM table", choices=("auto", "feet", "metres")
+    )
+    objects_topic: str = parameter("", "A bag's tracks or object list, if it has several")
+    odometry_topic: str = parameter("", "A bag's ego odometry, if it has several")
+    reference_line_topic: str = parameter("", "A bag's nav_msgs/Path along the road")
+    can_topic: str = parameter("", "A bag's CAN frames, if it has several")
