@@ -78,7 +78,7 @@ class Tabulator:
 
     def _flush(self) -> None:
         decisions = _records(Decision, self._decisions).with_columns(
-            pl.col("vehicle_id").replace(NO_VEHICLE, None),
+            pl.col("^.*vehicle_id$").replace(NO_VEHICLE, None),
             ego_id=pl.Series(self._egos, dtype=pl.Int64),
         )
         self._emit("vehicles", self._labelled(self._vehicles(), VEHICLE_COLUMNS))
