@@ -18,7 +18,9 @@ from drivestyle_ros.tendency.scorer import TendencyScorer
 from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.smoothing import Smoother
 
-__all__ = ["Pipeline", "PipelineParameters", "Step"]
+__all__ = ["Message", "Pipeline", "PipelineParameters", "Step"]
+
+Message = Tracks | CanFrame | BrakeSignal
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ class Pipeline:
         return Step(traffic, styles, tendencies, braking, events, mode, plan)
 
     def run(
-        self, messages: Iterable[Tracks | CanFrame | BrakeSignal], warn: Callable[[str], None]
+        self, messages: Iterable[Message], warn: Callable[[str], None]
     ) -> Iterator[Step | BrakeEvent]:
         """A whole recording. Like the nodes, it skips a frame that cannot be used and says why."""
         for message in messages:

@@ -30,17 +30,7 @@ class Outcome:
         return json.dumps(_plain({"data": self.data, **self.summary, "tables": self.tables}))
 
     def as_text(self) -> str:
-        with pl.Config(
-            tbl_formatting="ASCII_MARKDOWN",
-            tbl_hide_column_data_types=True,
-            tbl_hide_dataframe_shape=True,
-            tbl_rows=-1,
-            tbl_cols=-1,
-            tbl_width_chars=400,
-            fmt_str_lengths=120,
-            float_precision=3,
-        ):
-            tables = [f"{name}\n{table}" for name, table in self._frames().items()]
+        tables = [f"{name}\n{table_text(table)}" for name, table in self._frames().items()]
         return "\n\n".join([f"Data: {self.data}", *tables])
 
     def save(self, folder: Path) -> None:
@@ -58,6 +48,20 @@ class Outcome:
             name: pl.DataFrame(_plain(rows), infer_schema_length=None)
             for name, rows in tables.items()
         }
+
+
+def table_text(table: pl.DataFrame) -> str:
+    with pl.Config(
+        tbl_formatting="ASCII_MARKDOWN",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+        tbl_rows=-1,
+        tbl_cols=-1,
+        tbl_width_chars=400,
+        fmt_str_lengths=120,
+        float_precision=3,
+    ):
+        return str(table)
 
 
 def _plain(value: Any) -> Any:

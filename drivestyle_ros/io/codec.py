@@ -11,7 +11,8 @@ from typing import Any, Protocol, TypeVar, get_origin, get_type_hints
 import numpy as np
 
 from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
-from drivestyle_ros.traffic.frames import SECOND
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.traffic.frames import SECOND, Traffic
 from drivestyle_ros.traffic.road import Road
 
 PACKAGE = "drivestyle_ros"
@@ -71,8 +72,15 @@ def encode(value: Any, factory: MessageFactory) -> Any:
 
 
 def decode(kind: type[Value], message: Any) -> Value:
-    """Raises InputError for a road that is not valid."""
-    return kind(*[read(message) for read in _readers(kind)])  # type: ignore[arg-type]
+    """Raises InputError for a message whose parts do not fit together."""
+    values = [read(message) for read in _readers(kind)]  # type: ignore[arg-type]
+    # The kernels do not check bounds.
+    if len(lengths := {len(value) for value in values if type(value) is np.ndarray}) > 1:
+        raise InputError(f"{kind.__name__} has arrays of unequal length: {sorted(lengths)}")
+    value = kind(*values)
+    if isinstance(value, Traffic):
+        value.check_indices()
+    return value
 
 
 @cache

@@ -5,20 +5,24 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from nav_msgs.msg import Path
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, qos_policy_name_from_kind
+from rclpy.task import Future
 
 from drivestyle_ros import topics
-from drivestyle_ros.configuration import NODE_PARAMETERS, node_name
+from drivestyle_ros.configuration import node_name, parameter_names
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import codec
+from drivestyle_ros.io.adapters import reference_line
 from drivestyle_ros.nodes.health import READY, Health, InputHealth
-from drivestyle_ros.nodes.messages import RELIABLE, message_class, to_message
+from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message
 from drivestyle_ros.parameters import Parameters
+from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 Group = TypeVar("Group", bound=Parameters)
 Value = TypeVar("Value")
@@ -31,13 +35,14 @@ class StackNode(Node):
         given = [Parameter(name, value=value) for name, value in overrides.items()]
         super().__init__(node_name(role), parameter_overrides=given)
         self.health = Health(monotonic())
+        self.done = Future()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # /clock stops with the player
         self._required: list[Any] = []
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
         self.every(REPORT_PERIOD, self._report)
-        known = {name for group in NODE_PARAMETERS[role] for name in group.definitions()}
+        known = parameter_names(role)
         for name in self._parameter_overrides.keys() - known - self._parameters.keys():
-            self.get_logger().warning(f"unknown parameter {name}; known: {', '.join(sorted(known))}")
+            self.get_logger().warning(f"unknown parameter {name}; known: {sorted(known)}")
 
     def declared(self, group: type[Group]) -> Group:
         """Typing is left to the definitions, so that YAML's 1 may stand for 1.0."""
@@ -108,6 +113,24 @@ class StackNode(Node):
     def drop(self, cause: str, count: int = 1) -> None:
         self.health.dropped(cause, monotonic(), count)
         self.get_logger().warning(cause, throttle_duration_sec=2.0)
+
+    def follow_reference_line(self, handle: Callable[[ReferenceLine], object]) -> None:
+        def converted(message: Path) -> None:
+            handle(reference_line(message))
+
+        self.listen(Path, topics.REFERENCE_LINE, converted, LATCHED, required=False)
+
+    def finish(self, error: Exception | None = None) -> None:
+        """Ends the process that this node runs in. Any thread may call it."""
+        if self.done.done():
+            return
+        if error:
+            self.done.set_exception(error)
+        else:
+            self.done.set_result(True)
+
+    def start(self) -> None:
+        """Called just before the node spins."""
 
     def close(self) -> None:
         """Called once the node has stopped spinning."""

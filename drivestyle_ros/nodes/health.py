@@ -17,7 +17,8 @@ class Level(IntEnum):
 @dataclass
 class InputHealth:
     required: bool
-    received: int = 0  # since the last report
+    received: int = 0
+    reported: int = 0  # received by the last report
     last_seen: float | None = None
     qos_mismatch: str = ""
 
@@ -47,9 +48,11 @@ class Health:
         findings = [(Level.WARN, self._problem)] if now < self._problem_until else []
         for topic, source in self.inputs.items():
             age = None if source.last_seen is None else now - source.last_seen
-            values[f"{topic} rate (Hz)"] = f"{source.received / (now - self.reported_at):.1f}"
+            rate = (source.received - source.reported) / (now - self.reported_at)
+            values[f"{topic} messages"] = str(source.received)
+            values[f"{topic} rate (Hz)"] = f"{rate:.1f}"
             values[f"{topic} age (s)"] = "never" if age is None else f"{age:.2f}"
-            source.received = 0
+            source.reported = source.received
             if age is None or age > SILENT_AFTER:
                 if source.qos_mismatch:
                     findings.append((Level.ERROR, f"{topic}: QoS mismatch, {source.qos_mismatch}"))

@@ -1,5 +1,6 @@
 """Subscriptions that deliver a frame together with the results of the same stamp."""
 
+import math
 from collections.abc import Callable
 from time import monotonic
 from typing import Any
@@ -38,20 +39,24 @@ class JoinedInputs:
         for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
 
+    def flush(self) -> None:
+        """Delivers every waiting frame with what it has."""
+        self._deliver(math.inf)
+
     def _add(self, value: Any) -> None:
         if self._accept(value):
             self._join.add(value, monotonic())
-            self._deliver()
+            self._deliver(monotonic())
             if self._join.waiting and self._timer.is_canceled():
                 self._timer.reset()
 
     def _check_deadlines(self) -> None:
-        self._deliver()
+        self._deliver(monotonic())
         if not self._join.waiting:
             self._timer.cancel()
 
-    def _deliver(self) -> None:
-        for traffic, *results in self._join.ready(monotonic()):
+    def _deliver(self, now: float) -> None:
+        for traffic, *results in self._join.ready(now):
             for topic, result in zip(self._topics, results, strict=True):
                 if result is None:
                     self._node.drop(f"{topic} is stale")

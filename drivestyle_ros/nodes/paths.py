@@ -2,13 +2,16 @@
 
 import math
 
+import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 
 from drivestyle_ros.arrays import Floats
 from drivestyle_ros.io import codec
 from drivestyle_ros.nodes.messages import FACTORY
+from drivestyle_ros.planning.result import Plan
 from drivestyle_ros.traffic.frames import SECOND
+from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 
 class PathBuilder:
@@ -17,7 +20,19 @@ class PathBuilder:
     def __init__(self) -> None:
         self._poses: list[PoseStamped] = []
 
-    def build(
+    def from_plan(self, plan: Plan, line: ReferenceLine | None) -> Path:
+        """In the reference line's frame, or without one in the road frame."""
+        stamp, heading = plan.decision.stamp, _heading(plan.s, plan.d)
+        if line is None:
+            return self._build(stamp, codec.ROAD_FRAME, plan.times, plan.s, plan.d, heading)
+        x, y, road_heading = line.to_map(plan.s, plan.d)
+        return self._build(stamp, line.frame_id, plan.times, x, y, road_heading + heading)
+
+    def from_line(self, line: ReferenceLine) -> Path:
+        x, y = line.points.T
+        return self._build(0, line.frame_id, np.zeros(len(x)), x, y, _heading(x, y))
+
+    def _build(
         self, stamp: int, frame_id: str, times: Floats, x: Floats, y: Floats, heading: Floats
     ) -> Path:
         self._poses += [PoseStamped() for _ in range(len(self._poses), len(times))]
@@ -30,3 +45,7 @@ class PathBuilder:
             position.x, position.y = east, north
             orientation.z, orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
         return Path(header=codec.header(stamp, FACTORY, frame_id), poses=poses)
+
+
+def _heading(x: Floats, y: Floats) -> Floats:
+    return np.arctan2(np.gradient(y), np.gradient(x)) if len(x) > 1 else np.zeros(len(x))

@@ -27,10 +27,10 @@ class RecordingWriter:
 
     def __init__(self, folder: Path, name: str) -> None:
         self._folder = folder
-        self._name = name
+        self._name = " ".join(name.splitlines())  # a row of a table stays one line
         self._digest = Digest()
         self._warnings: Counter[str] = Counter()
-        self.tabulator = Tabulator(name, self._write)
+        self.tabulator = Tabulator(self._name, self._write)
 
     def warn(self, text: str) -> None:
         listed = text in self._warnings or len(self._warnings) < MAX_WARNINGS
@@ -53,9 +53,17 @@ class RecordingWriter:
 
 
 def write_summary(
-    folder: Path, inputs: Sequence[dict[str, Any]], recordings: Sequence[dict[str, Any]]
+    folder: Path,
+    inputs: Sequence[dict[str, Any]],
+    recordings: Sequence[dict[str, Any]],
+    parameters: dict[str, Any],
 ) -> None:
-    summary = {"format_version": FORMAT_VERSION, "inputs": inputs, "recordings": recordings}
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "inputs": inputs,
+        "recordings": recordings,
+        "parameters": parameters,
+    }
     # JSON has no infinity, which is where a lane that never ends ends.
     finite = json.loads(json.dumps(summary), parse_constant=lambda _: None)
     (folder / SUMMARY).write_text(json.dumps(finite, indent=1) + "\n", encoding="utf-8")
@@ -79,4 +87,5 @@ def merge(parts: Sequence[Path], folder: Path, failures: Sequence[dict[str, Any]
         folder,
         [*(entry for summary in summaries for entry in summary["inputs"]), *failures],
         [entry for summary in summaries for entry in summary["recordings"]],
+        summaries[0]["parameters"],
     )

@@ -9,6 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic.road import Road
 
 SECOND = 1_000_000_000  # stamps are integer nanoseconds, so differences are exact
@@ -76,3 +77,14 @@ class Traffic:
     def ego_row(self) -> int:
         rows = np.flatnonzero(self.ids == self.ego_id)
         return int(rows[0]) if rows.size and self.ego_id != NO_VEHICLE else NO_VEHICLE
+
+    def check_indices(self) -> None:
+        """For traffic from outside: the stages index with these numbers unchecked."""
+        ahead = (self.leader, self.left_leader, self.right_leader)
+        behind = (self.follower, self.left_follower, self.right_follower)
+        rows = np.concatenate((*ahead, *behind)) - NO_VEHICLE
+        # Read as unsigned, a number that is too small is too large.
+        if rows.view(np.uint64).max(initial=0) > len(self.ids):
+            raise InputError("Traffic names a neighbour's row that it does not have")
+        if self.lane.view(np.uint64).max(initial=0) > self.road.lanes:
+            raise InputError("Traffic names a lane that its road does not have")

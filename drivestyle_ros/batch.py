@@ -1,0 +1,119 @@
+"""Many inputs replayed into one folder: in parallel, past bad files, and resuming when rerun."""
+
+import hashlib
+import os
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from drivestyle_ros import __version__
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.outputs import require_unused, staged
+from drivestyle_ros.parallel import Workers
+from drivestyle_ros.pipeline import PipelineParameters
+from drivestyle_ros.replay import replay_to_folder
+from drivestyle_ros.report.folder import merge, read_summary
+from drivestyle_ros.report.page import write_page
+
+PARTS = ".parts"  # each finished input's results, kept until all inputs are finished
+
+
+@dataclass(frozen=True)
+class _Job:
+    path: Path
+    prefix: str
+    part: Path
+    options: InputOptions
+    parameters: PipelineParameters
+
+
+def replay_files(
+    inputs: Sequence[Path],
+    out: Path,
+    options: InputOptions | None = None,
+    parameters: PipelineParameters | None = None,
+    workers: Workers | None = None,
+) -> dict[str, Any]:
+    """Returns summary.json, in which an input that failed has an `error`.
+
+    Raises InputError, and leaves nothing behind, when no input could be replayed.
+    """
+    parts = out.absolute() / PARTS
+    jobs = _jobs(inputs, parts, options or InputOptions(), parameters or PipelineParameters())
+    _require_resumable(out, jobs)
+    existed = out.exists()
+    parts.mkdir(parents=True, exist_ok=True)
+    try:
+        waiting = [job for job in jobs if not job.part.exists()]
+        errors = (workers or Workers()).map(_replay, waiting, "inputs")
+    finally:
+        with suppress(OSError):  # a folder that holds finished results stays
+            parts.rmdir()
+            if not existed:
+                out.rmdir()
+    failures = [
+        {"path": str(job.path), "error": error}
+        for job, error in zip(waiting, errors, strict=True)
+        if error
+    ]
+    if len(failures) == len(jobs):
+        raise InputError("\n".join(failure["error"] for failure in failures))
+    _publish([job.part for job in jobs if job.part.exists()], failures, out)
+    if not failures:
+        shutil.rmtree(parts)
+    return read_summary(out)
+
+
+def _jobs(
+    inputs: Sequence[Path], parts: Path, options: InputOptions, parameters: PipelineParameters
+) -> list[_Job]:
+    paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in inputs))
+    namesakes = Counter(path.name.partition(".")[0] for path in paths)
+    common = os.path.commonpath([path.parent for path in paths])
+    jobs = []
+    for path in paths:
+        ambiguous = namesakes[path.name.partition(".")[0]] > 1
+        prefix = f"{path.relative_to(common)}:" if ambiguous else ""
+        state = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+        identity = repr((__version__, path, prefix, state, options, parameters))
+        part = parts / hashlib.sha256(identity.encode()).hexdigest()[:24]
+        jobs.append(_Job(path, prefix, part, options, parameters))
+    return jobs
+
+
+def _require_resumable(out: Path, jobs: Sequence[_Job]) -> None:
+    if not (out / PARTS).is_dir():
+        require_unused(out)
+        return
+    finished = {part.name for part in (out / PARTS).glob("[!.]*")}
+    if not finished <= {job.part.name for job in jobs}:
+        raise InputError(
+            f"{out}: holds an unfinished replay of other inputs or settings;"
+            " choose another --out or remove it"
+        )
+
+
+def _replay(job: _Job) -> str:
+    """The reason for a failure, or nothing."""
+    try:
+        with staged(job.part) as draft:
+            replay_to_folder(job.path, job.prefix, draft, job.options, job.parameters)
+    except (InputError, OSError) as error:
+        return str(error) if job.path.name in str(error) else f"{job.path}: {error}"
+    return ""
+
+
+def _publish(finished: Sequence[Path], failures: Sequence[dict[str, Any]], out: Path) -> None:
+    """It may replace only what an earlier attempt made from fewer of the same parts."""
+    draft = out / PARTS / ".merged"
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    merge(finished, draft, failures)
+    write_page(draft)
+    for file in draft.iterdir():
+        file.replace(out / file.name)

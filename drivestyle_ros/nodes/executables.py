@@ -1,0 +1,95 @@
+"""The package's executables: each node alone, `stack` for several in one process, and `demo`."""
+
+import signal
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+
+import rclpy
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.experimental import EventsExecutor
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
+
+from drivestyle_ros.configuration import NODE_PARAMETERS, STAGES
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.nodes.base import StackNode
+
+DEFAULT_ROLES = (*STAGES, "views")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_BAD_INPUT = (InputError, OSError, InvalidTopicNameException, rclpy_implementation.RCLError)
+
+
+def main(executable: str) -> int:
+    try:
+        if executable == "demo":
+            return int(import_module("drivestyle_ros.nodes.demo").main())
+        with ros_context():
+            roles = _stack_roles() if executable == "stack" else [executable]
+            spin([_node_class(role)() for role in roles])
+    except _BAD_INPUT as error:
+        print(f"drivestyle {executable}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        pass
+    return 0
+
+
+@contextmanager
+def ros_context(arguments: Sequence[str] | None = None) -> Iterator[None]:
+    """rclpy's own handlers would end the context under a callback that is still publishing."""
+    _on_stop_signals(signal.default_int_handler)
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        yield
+    finally:
+        rclpy.shutdown()
+
+
+def spin(nodes: Sequence[StackNode]) -> bool:
+    """Runs until a node has finished (true) or a signal comes (false), then closes every node."""
+    executor = EventsExecutor()
+    done = rclpy.task.Future(executor=executor)
+
+    def stop(*_: object) -> None:
+        """It does not raise, because `ros2 launch` repeats the terminal's Ctrl-C."""
+        if not done.done():
+            done.set_result(False)
+
+    _on_stop_signals(stop)
+    with ExitStack() as closing:
+        for node in nodes:
+            closing.callback(node.destroy_node)
+            closing.callback(node.close)
+            node.done = done
+            executor.add_node(node)
+            node.start()
+        closing.callback(executor.shutdown)
+        executor.spin_until_future_complete(done)
+    return bool(done.result())
+
+
+def _on_stop_signals(handler: Callable[..., None]) -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, handler)
+
+
+def _node_class(role: str) -> Callable[[], StackNode]:
+    module = import_module(f"drivestyle_ros.nodes.{role}")
+    node_class: Callable[[], StackNode] = getattr(module, f"{role.capitalize()}Node")
+    return node_class
+
+
+def _stack_roles() -> list[str]:
+    parser = ArgumentParser(prog="stack", description="Run several nodes in one process.")
+    parser.add_argument(
+        "--roles",
+        nargs="+",
+        choices=list(NODE_PARAMETERS),
+        default=DEFAULT_ROLES,
+        help=f"default: {' '.join(DEFAULT_ROLES)}",
+    )
+    return list(dict.fromkeys(parser.parse_args(remove_ros_args(sys.argv)[1:]).roles))

@@ -1,0 +1,72 @@
+"""Writes what the running graph published as the same tables and report that `replay` writes."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from drivestyle_ros import topics
+from drivestyle_ros.braking.result import BrakeEvent
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.node_parameters import RecorderParameters
+from drivestyle_ros.nodes.base import StackNode
+from drivestyle_ros.nodes.joined import JoinedInputs
+from drivestyle_ros.outputs import staged
+from drivestyle_ros.planning.result import Decision
+from drivestyle_ros.report.folder import RecordingWriter, write_summary
+from drivestyle_ros.report.page import write_page
+from drivestyle_ros.style.result import Styles
+from drivestyle_ros.tendency.result import Tendencies
+from drivestyle_ros.traffic.frames import NO_VEHICLE, Traffic
+from drivestyle_ros.traffic.road import Road
+
+RESULTS = {Styles: topics.STYLES, Tendencies: topics.TENDENCIES, Decision: topics.DECISION}
+
+
+class RecorderNode(StackNode):
+    def __init__(
+        self,
+        name: str = "live",
+        notes: Sequence[str] = (),
+        inputs: Sequence[dict[str, Any]] = (),
+        **overrides: Any,
+    ) -> None:
+        super().__init__("recorder", **overrides)
+        settings = self.declared(RecorderParameters)
+        if not settings.out:
+            raise InputError("parameter out: name a new folder for the results")
+        self._notes, self._inputs = notes, inputs
+        self._ego_id, self._road = NO_VEHICLE, Road()
+        self._first_onset: int | None = None
+        self._staging = ExitStack()
+        self._folder = self._staging.enter_context(staged(Path(settings.out).expanduser()))
+        self._folder.mkdir()
+        self._writer = RecordingWriter(self._folder, name)
+        self._joined = JoinedInputs(
+            self, RESULTS, settings.join_wait, self._on_frame, accept=_answers_a_frame
+        )
+        self.input(BrakeEvent, topics.BRAKE_EVENTS, self._on_event, required=False)
+
+    def drop(self, cause: str, count: int = 1) -> None:
+        super().drop(cause, count)
+        self._writer.warn(cause)
+
+    def close(self) -> None:
+        self._joined.flush()
+        self._writer.tabulator.finish(self._first_onset or 0)
+        recording = self._writer.summary(self._ego_id, self._road, self._notes)
+        write_summary(self._folder, self._inputs, [recording], parameters={})
+        write_page(self._folder)
+        self._staging.close()
+
+    def _on_frame(self, traffic: Traffic, *results: Any) -> None:
+        self._ego_id, self._road = traffic.ego_id, traffic.road
+        self._writer.tabulator.add(traffic, *results)
+
+    def _on_event(self, event: BrakeEvent) -> None:
+        self._first_onset = self._first_onset or event.onset
+        self._writer.tabulator.add_event(event)
+
+
+def _answers_a_frame(value: Any) -> bool:
+    return not (isinstance(value, Decision) and value.reason == "input_silent")

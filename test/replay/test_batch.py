@@ -1,0 +1,87 @@
+"""Many inputs: in parallel, past a bad one, resumed, and never over anything."""
+
+import json
+import shutil
+
+import polars as pl
+import pytest
+from distributed import LocalCluster
+
+from drivestyle_ros.cli.main import main
+from drivestyle_ros.resources import DEMO_SCENE
+
+OUTPUTS = {"vehicles.csv", "decisions.csv", "brake_events.csv", "summary.json", "report.html"}
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    paths = [tmp_path / name for name in ("a.csv", "b.csv", "c.csv")]
+    for path in paths:
+        shutil.copy(DEMO_SCENE, path)
+    return paths
+
+
+def replay(inputs, out, *options):
+    return main(["replay", *map(str, inputs), "--out", str(out), *options])
+
+
+def recordings(out):
+    return pl.read_csv(out / "decisions.csv")["recording"].unique(maintain_order=True).to_list()
+
+
+def test_local_workers_and_a_dask_cluster_write_what_one_process_writes(inputs, tmp_path):
+    assert replay(inputs, tmp_path / "one") == 0
+    assert replay(inputs, tmp_path / "jobs", "--jobs", "2") == 0
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        assert replay(inputs, tmp_path / "dask", "--scheduler", cluster.scheduler_address) == 0
+    assert recordings(tmp_path / "one") == ["a", "b", "c"]
+    for name in OUTPUTS:
+        assert len({(tmp_path / run / name).read_bytes() for run in ("one", "jobs", "dask")}) == 1
+
+
+def test_a_bad_file_loses_no_other_and_a_rerun_resumes(inputs, tmp_path, capsys):
+    out = tmp_path / "out"
+    inputs[1].write_text("not,tracks\n1,2\n")
+    assert replay(inputs, out) == 2
+    assert "b.csv" in capsys.readouterr().err
+    assert recordings(out) == ["a", "c"]
+    assert "error" in json.loads((out / "summary.json").read_text())["inputs"][-1]
+
+    # A mark in the finished parts shows that they are reused.
+    for part in (out / ".parts").glob("*/decisions.csv"):
+        part.write_text(part.read_text().replace("\na,", "\nreused,"))
+    shutil.copy(DEMO_SCENE, inputs[1])
+    assert replay(inputs, out) == 0
+    assert recordings(out) == ["reused", "b", "c"]
+    assert {path.name for path in out.iterdir()} == OUTPUTS
+
+
+def test_an_unfinished_replay_is_not_replaced_by_another(inputs, tmp_path, capsys):
+    out = tmp_path / "out"
+    assert replay([inputs[0], tmp_path / "missing.csv"], out) == 2
+    assert replay(inputs[1:], out) == 2
+    assert "unfinished replay of other inputs" in capsys.readouterr().err
+    assert recordings(out) == ["a"]
+
+
+def test_a_folder_in_use_is_refused(inputs, tmp_path, capsys):
+    assert replay(inputs[:1], tmp_path) == 2
+    assert "already exists" in capsys.readouterr().err
+    assert sorted(tmp_path.iterdir()) == inputs
+
+
+def test_bad_input_leaves_nothing_behind(tmp_path, capsys):
+    assert replay([tmp_path / "missing.csv"], tmp_path / "out") == 2
+    assert capsys.readouterr().err.count("missing.csv") == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_files_of_one_name_stay_apart_and_a_formula_in_a_name_stays_text(tmp_path):
+    paths = [tmp_path / folder / "drive.csv" for folder in ("=1+1", "tuesday")]
+    for path in paths:
+        path.parent.mkdir()
+        shutil.copy(DEMO_SCENE, path)
+    assert replay(paths, tmp_path / "out") == 0
+    assert recordings(tmp_path / "out") == ["'=1+1/drive.csv:drive", "tuesday/drive.csv:drive"]
