@@ -62,6 +62,7 @@ class GibbsSampler:
         self._first = np.concatenate([np.arange(len(one)) == 0 for one in sequences])
         self._weights = np.full(prior.states, 1 / prior.states)
         self.labels = self._starting_labels(samples)
+        self.sample_weight = 1.0
 
     def sweep(self) -> float:
         """Returns the log-likelihood of the parameters that it drew."""
@@ -85,7 +86,23 @@ class GibbsSampler:
         continued = reached.sum(axis=1, keepdims=True) - reached.cumsum(axis=1)
         continued[:, -1] = np.bincount(state, np.maximum(durations - ages, 0), states)
         moments = np.array([np.bincount(self.labels, row, states) for row in self._products])
+        moments *= self.sample_weight
         return Counts(moves, ended, continued, moments.T.reshape(states, DIMENSIONS + 1, -1))
+
+    def discount_correlation(self) -> None:
+        """Weighs a sample by what it adds to the one before, from the residuals' autocorrelation.
+
+        Taken as independent, a slow wobble looks like overwhelming evidence for another state.
+        """
+        _, means, _, _ = self._emission_posterior(self.counts().moments)
+        residuals = self._products[1 : DIMENSIONS + 1] - means[self.labels].T
+        within = ~self._first[1:] & (np.diff(self.labels) == 0)
+        before, after = residuals[:, :-1][:, within], residuals[:, 1:][:, within]
+        power = (before**2 + after**2).sum(axis=1) / 2 + _TINY
+        correlation = max(0.0, np.mean((before * after).sum(axis=1) / power))
+        # A slow swing is behaviour, not noise: the shortest primitive stays worth two samples.
+        least = min(1.0, 2 * self.prior.step / self.prior.shortest)
+        self.sample_weight = max(float((1 - correlation) / (1 + correlation)), least)
 
     def merge_twins(self) -> None:
         """Joins the two states that one would explain best, if it would explain them better.
@@ -108,7 +125,7 @@ class GibbsSampler:
     def model(self) -> Hsmm:
         """The posterior mean given the present segmentation, commonest state first."""
         counts = self.counts()
-        share = counts.moments[:, 0, 0] / len(self.labels)
+        share = np.bincount(self.labels, minlength=self.prior.states) / len(self.labels)
         # Two states at least, because a segment that ends needs another state to follow it.
         kept = np.argsort(-share, kind="stable")[: max(2, np.count_nonzero(share >= RARE))]
         moves = (counts.moves + ROW_CONCENTRATION * self._weights + _TINY)[[*kept, -1]][:, kept]
@@ -149,7 +166,7 @@ class GibbsSampler:
     def _assembled(self, moves: Floats, hazard: Floats, means: Floats, covariances: Floats) -> Hsmm:
         np.fill_diagonal(moves, 0)
         rows = np.ascontiguousarray(moves / moves.sum(axis=1, keepdims=True))
-        return Hsmm(rows[-1], rows[:-1], hazard, means + self._centre, covariances)
+        return Hsmm(rows[-1], rows[:-1], hazard, means + self._centre, covariances, self.sample_weight)
 
     def _hazard_posterior(self, counts: Counts) -> tuple[Floats, Floats]:
         expected = self.prior.hazard()
@@ -199,6 +216,7 @@ def fit_hsmm(sequences: Sequence[Floats], prior: Prior, seed: int, sweeps: int) 
     sampler = GibbsSampler(sequences, prior, seed)
     for sweep in range(sweeps):
         if sweeps // 5 <= sweep < sweeps * 4 // 5:
+            sampler.discount_correlation()
             sampler.merge_twins()
         sampler.sweep()
     return sampler.model()

@@ -26,6 +26,7 @@ class Hsmm:
     hazard: Floats  # [state, age]
     means: Floats  # [state, feature]
     covariances: Floats  # [state, feature, feature]
+    sample_weight: float = 1.0  # of each log density; under 1 where samples repeat each other
 
     @cached_property
     def gaussians(self) -> Floats:
@@ -33,7 +34,8 @@ class Hsmm:
         whitening = np.linalg.inv(np.linalg.cholesky(self.covariances))
         constant = np.linalg.slogdet(whitening)[1] - DIMENSIONS / 2 * np.log(2 * np.pi)
         rows, columns = np.tril_indices(DIMENSIONS)
-        return np.column_stack([self.means, whitening[:, rows, columns], constant]).T.copy()
+        lower = whitening[:, rows, columns] * np.sqrt(self.sample_weight)
+        return np.column_stack([self.means, lower, constant * self.sample_weight]).T.copy()
 
     def sample_states(self, sequence: Floats, random: np.random.Generator) -> tuple[Ints, float]:
         """A draw from the posterior over segmentations, and the sequence's log-likelihood."""

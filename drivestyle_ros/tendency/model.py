@@ -66,7 +66,11 @@ def _build(document: dict[str, Any]) -> TendencyModel:
 
 def _hsmm(fields: dict[str, Any]) -> Hsmm:
     """The kernels check no bounds, so every shape is checked here."""
-    hsmm = Hsmm(**{name: np.array(value, dtype=np.float64) for name, value in fields.items()})
+    weight = float(fields.pop("sample_weight"))
+    if not 0 < weight <= 1:
+        raise ValueError("its sample weight is not between 0 and 1")
+    arrays = {name: np.array(value, dtype=np.float64) for name, value in fields.items()}
+    hsmm = Hsmm(**arrays, sample_weight=weight)
     states, ages = hsmm.hazard.shape
     if not (2 <= states <= MAX_STATES and MIN_AGES <= ages <= MAX_AGES):
         raise ValueError(f"it needs 2-{MAX_STATES} states and {MIN_AGES}-{MAX_AGES} ages")
