@@ -20,7 +20,11 @@ def start(axis: Floats, position: float, variance: float, speed_sd: float, accel
 
 
 @njit(cache=True)
-def predict(axis: Floats, dt: float, jerk_density: float) -> None:
+def predict(axis: Floats, dt: float, jerk_density: float, settling: float) -> None:
+    """Besides jerk, white acceleration of density `jerk_density * settling**2` drives the speed.
+
+    Without it the estimates ring: a lane change would end in a false swerve back.
+    """
     # x = F x and P = F P F', applied to the mean, then to P's rows, then to its columns.
     for first, stride in ((0, 1), (3, 1), (6, 1), (9, 1), (3, 3), (4, 3), (5, 3)):
         axis[first] += dt * axis[first + stride] + dt * dt / 2 * axis[first + 2 * stride]
@@ -29,6 +33,10 @@ def predict(axis: Floats, dt: float, jerk_density: float) -> None:
     for i in range(3):
         for j in range(3):
             axis[3 + 3 * i + j] += jerk_density * response[i] * response[j] * dt / (5 - i - j)
+    for i in range(2):
+        for j in range(2):
+            white = response[i + 1] * response[j + 1] * dt / (3 - i - j)
+            axis[3 + 3 * i + j] += jerk_density * settling**2 * white
 
 
 @njit(cache=True)

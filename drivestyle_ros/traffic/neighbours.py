@@ -28,6 +28,7 @@ def find_neighbours(s: Floats, d: Floats, lane: Ints) -> Ints:
     """Row numbers, indexed by [left, same, right lane][ahead, behind][vehicle]."""
     found = np.full((3, 2, len(s)), NO_VEHICLE, dtype=np.int64)
     placed = np.flatnonzero(np.isfinite(s))
+    placed = placed[np.argsort(d[placed], kind="mergesort")]  # so that row order settles no tie
     order = placed[np.argsort(s[placed], kind="mergesort")]
     for position, i in enumerate(order):
         for behind, step in enumerate((1, -1)):

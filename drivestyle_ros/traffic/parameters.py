@@ -11,7 +11,7 @@ class SmoothingParameters(Parameters):
     speed_noise: float = parameter(0.5, "SD of a measured speed at 10 Hz", "m/s", (0.001, 10))
     lateral_noise: float = parameter(0.15, "SD of a measured d at 10 Hz", "m", (0.001, 10))
     jerk_density: float = parameter(
-        0.5,
+        1.0,
         "Expected jerk along the road; more means less lag and more noise",
         "m2/s5",
         (1e-4, 100),

@@ -15,6 +15,7 @@ from drivestyle_ros.traffic.parameters import SmoothingParameters
 
 LATE_LIMIT = SECOND  # a stamp further back than this is a seek or a loop, not a late frame
 NOISE_PERIOD = 0.1  # s; noise is scaled to the frame rate so that every rate has the same lag
+SETTLING, LATERAL_SETTLING = 0.7, 1.7  # s over which an acceleration follows its speed
 MAX_POSITION = 1e8  # m
 MAX_SPEED = 150.0  # m/s
 MAX_SIZE = 100.0  # m
@@ -164,8 +165,8 @@ def _filter(track: Floats, dt: float, s: float, d: float, speed: float, noise: _
     has_speed = abs(speed) < MAX_SPEED
     scale = NOISE_PERIOD / dt if dt else 1.0
     if track[_STARTED]:
-        kalman.predict(along, dt, noise.jerk)
-        kalman.predict(across, dt, noise.lateral_jerk)
+        kalman.predict(along, dt, noise.jerk, SETTLING)
+        kalman.predict(across, dt, noise.lateral_jerk, LATERAL_SETTLING)
         track[_AGE] += dt
         track[_COASTED] += dt
         if not located and track[_COASTED] <= noise.max_hole:
@@ -230,7 +231,7 @@ def _leaders(
 def _follow_unseen_leader(track: Floats, dt: float, spacing: float, noise: _Noise) -> None:
     lead = track[_LEAD:_STARTED]
     if track[_LEAD_STARTED]:
-        kalman.predict(lead, dt, 2 * noise.jerk)
+        kalman.predict(lead, dt, 2 * noise.jerk, SETTLING)
         if abs(spacing - lead[0]) < SAME_LEADER + 3 * np.sqrt(lead[3]):
             kalman.correct(lead, 0, spacing, noise.position * NOISE_PERIOD / dt)
             return
