@@ -14,6 +14,7 @@ from drivestyle_ros.planning.lanes import lane_prospects
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
 from drivestyle_ros.planning.motion import PATH_TIMES, across, along, slowing_for_gap
 from drivestyle_ros.planning.parameters import PlannerParameters
+from drivestyle_ros.planning.reasons import INPUT_SILENT
 from drivestyle_ros.planning.result import REQUESTS, Decision, LaneRequest, Plan
 from drivestyle_ros.planning.surroundings import Scene, Surroundings
 from drivestyle_ros.planning.wishes import Wish, forced_wishes, free_wishes, usable_lanes
@@ -64,7 +65,7 @@ class Planner:
 
     def silence(self) -> Plan:
         """The advice while no frames arrive. It changes no state: only stamps do that."""
-        return self._blind("input_silent")
+        return self._blind(INPUT_SILENT)
 
     def step(
         self,
@@ -89,7 +90,7 @@ class Planner:
         elapsed = 0.0 if self._seen is None else (stamp - self._seen) / SECOND
         self._seen = stamp
         if elapsed > MAX_FRAME_GAP:
-            self._interrupt(stamp, "input_silent")
+            self._interrupt(stamp, INPUT_SILENT)
         scene = self._surroundings.update(traffic, ego, elapsed, styles, tendencies)
         lane, d = traffic.lane.item(ego), traffic.d.item(ego)
         if self._manoeuvre.observe(stamp, road, lane, d) == _SIDES.get(self._command):

@@ -1,5 +1,7 @@
 """Why the planner decided as it did."""
 
+INPUT_SILENT = "input_silent"
+
 EXPLANATIONS = {
     # Why a change is advised.
     "faster_lane": "the next lane is faster and its gap is large enough",
@@ -34,5 +36,5 @@ EXPLANATIONS = {
     "ego_uncertain": "the ego's own state is a guess",
     "no_road": "no road is known, or the ego is not on it",
     "stale_input": "the style, tendency or mode for this frame is missing",
-    "input_silent": "no tracks are arriving",
+    INPUT_SILENT: "no tracks are arriving",
 }
