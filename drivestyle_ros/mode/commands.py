@@ -27,4 +27,9 @@ class ModeOverride:
     mode: str = ""  # empty to release
 
 
-Command = ModeWeights | RideRating | ModeOverride
+@dataclass(frozen=True, slots=True)
+class RoadCondition:
+    surface: str = "dry"  # dry, wet or icy
+
+
+Command = ModeWeights | RideRating | ModeOverride | RoadCondition

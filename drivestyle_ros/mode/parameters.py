@@ -11,6 +11,9 @@ class ModeParameters(Parameters):
         "", "SQLite file of drivers, ratings and decisions; empty to remember nothing between runs"
     )
     driver: str = parameter("default", "Whose weights, ratings and decisions apply")
+    surface: str = parameter(
+        "dry", "The road's surface until a message says otherwise", choices=("dry", "wet", "icy")
+    )
     rule: str = parameter(
         "expected",
         "Choose by expected appropriateness, or by the paper's objective",
@@ -24,7 +27,7 @@ class ModeParameters(Parameters):
         5.0, "A mode is held for this long before a bolder one may replace it", "s", (0, 600)
     )
     margin: float = parameter(
-        0.01, "Lead in appropriateness that a bolder mode needs over a safer one", "", (0, 0.2)
+        0.01, "Lead in appropriateness that a change to a bolder mode needs", "", (0, 0.2)
     )
     braking_weight: float = parameter(
         0.5, "How far the braking style stands in for ratings not given", "", (0, 1)
