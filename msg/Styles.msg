@@ -21,5 +21,7 @@ float64[] usual_acceleration      # m/s2 from rest on an empty road
 float64[] usual_acceleration_sd   # m/s2
 float64[] usual_braking           # m/s2, positive: what the driver finds comfortable
 float64[] usual_braking_sd        # m/s2
+float64[] standstill_gap          # m, bumper to bumper
+float64[] standstill_gap_sd       # m
 float64[] closing_response        # 1/s: deceleration per m/s of closing speed, at the preferred gap
 float64[] closing_response_sd     # 1/s

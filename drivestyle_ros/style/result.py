@@ -36,5 +36,7 @@ class Styles:
     usual_acceleration_sd: Floats
     usual_braking: Floats  # m/s2, positive
     usual_braking_sd: Floats
+    standstill_gap: Floats  # m
+    standstill_gap_sd: Floats
     closing_response: Floats  # 1/s: deceleration per m/s of closing speed
     closing_response_sd: Floats

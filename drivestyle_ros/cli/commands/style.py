@@ -1,0 +1,83 @@
+"""Commands for the style recogniser."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from drivestyle_ros.cli.options import Commands, add_workers, at_least, workers
+from drivestyle_ros.errors import InputError
+
+if TYPE_CHECKING:
+    from drivestyle_ros.io.recording import Recording
+
+NO_SUMO = "simulated drivers need SUMO: pip install 'drivestyle_ros[sumo]'"
+
+
+def register(commands: Commands) -> None:
+    train = commands.add_training(
+        "style",
+        "Fit ACO-BP to recorded drivers, labelled by K-means, and to simulated ones",
+        "drivestyle train style trajectories.csv --out style.json",
+        _train,
+    )
+    add_workers(train)
+    for parser in (train,):
+        parser.add_argument(
+            "--rounds",
+            type=at_least(0),
+            default=4,
+            help="rounds of simulated traffic, of 1,680 drivers each; 0 for none (default: 4)",
+        )
+
+
+def _recordings(arguments: Namespace) -> list[Recording]:
+    from drivestyle_ros.io.datasets import read_dataset
+    from drivestyle_ros.style.examples import with_distinct_ids
+
+    found = [read_dataset(path).recordings for path in arguments.inputs]
+    return with_distinct_ids([recording for recordings in found for recording in recordings])
+
+
+def _no_simulation(arguments: Namespace) -> str:
+    """Why there will be no simulated drivers; empty if there will be."""
+    reason = "--rounds is 0" if not arguments.rounds else "" if find_spec("libsumo") else NO_SUMO
+    if reason and not arguments.inputs:
+        raise InputError(f"no drivers: there is no INPUT, and {reason}")
+    return reason
+
+
+def _names(arguments: Namespace) -> str:
+    return ", ".join(path.resolve().name for path in arguments.inputs)
+
+
+def _train(arguments: Namespace) -> None:
+    import polars as pl
+
+    from drivestyle_ros.style import examples
+    from drivestyle_ros.style.model import save_network
+    from drivestyle_ros.style.training import train_network
+
+    simulated, halves, sources = None, None, []
+    reason = _no_simulation(arguments)
+    if arguments.inputs:
+        recordings = _recordings(arguments)
+        try:
+            halves = examples.track_halves(recordings, workers(arguments))
+        except InputError as error:
+            raise InputError(f"{_names(arguments)}: {error}") from error
+        vehicles = halves["group"].n_unique()
+        sources.append(f"{vehicles} vehicles of {_names(arguments)}, model-labelled by K-means")
+    if reason:
+        print(f"Training on INPUT alone, because {reason}", file=sys.stderr)
+    else:
+        runs = examples.training_runs(arguments.rounds, arguments.seed)
+        simulated = pl.concat(workers(arguments).map(examples.simulated, runs, "Simulations"))
+        drivers = len(runs) * examples.RUN_DRIVERS
+        sources.append(f"{drivers} drivers simulated with SUMO, labelled by their true class")
+    network, clusters = train_network(simulated, halves, arguments.seed)
+    data = "; ".join(sources)
+    save_network(arguments.out, network, arguments.seed, data, clusters and clusters.to_plain())
+    print(f"Trained on {data}")

@@ -1,0 +1,134 @@
+"""Follows every driver through the frames, and renews traits and features once a second."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.style import features, samples, traits
+from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
+from drivestyle_ros.traffic.memory import TrackMemory
+
+KEEP = 5.0  # s; the smoother's `age` decides sooner that a track has begun again
+TRUCK_LENGTH = 7.5  # m, where the kind is not known
+IN_SIGHT, CROWD = 100.0, 4  # m and vehicles; the front of a crowd may be the edge of the view
+# Above a jam's speed, drivers hold back rather than pass on the right.
+PASSING_SPEED, PASSING_HEADWAY, PASSING_MARGIN = 15.0, 2.4, 0.75  # m/s, s and m/s
+
+# A vehicle's memory. It begins with what is published: three probabilities, the time observed,
+# and each trait's mean and SD.
+TIME, POSTERIOR = 3, 4
+PUBLISHED = POSTERIOR + 2 * traits.COUNT
+FEATURES = PUBLISHED
+_SAMPLE = FEATURES + features.COUNT
+_HABITS = _SAMPLE + samples.SIZE
+_DRIVER = _HABITS + features.SIZE
+_WIDTH = _DRIVER + traits.SIZE
+_UNKNOWN, _TRUCK, _OBSTACLE = int(Kind.UNKNOWN), int(Kind.TRUCK), int(Kind.OBSTACLE)
+
+
+class Observer:
+    def __init__(self) -> None:
+        self._memory = TrackMemory(_WIDTH, KEEP)
+
+    def step(self, traffic: Traffic) -> tuple[Floats, Ints, Flags]:
+        """The memory, each vehicle's row in it, and whether its features were just renewed."""
+        rows, elapsed = self._memory.visit(traffic.stamp, traffic.ids, traffic.age)
+        renewed = _observe(
+            self._memory.state,
+            rows,
+            elapsed,
+            traffic.kind,
+            traffic.valid,
+            traffic.age,
+            traffic.length,
+            traffic.s,
+            traffic.speed,
+            traffic.lateral_speed,
+            traffic.gap,
+            traffic.lead_speed,
+            traffic.left_leader,
+            float(traffic.road.speed_limit),
+        )
+        return self._memory.state, rows, renewed
+
+
+@njit(cache=True, error_model="numpy")
+def _observe(
+    memory: Floats,
+    rows: Ints,
+    elapsed: Floats,
+    kind: Codes,
+    valid: Flags,
+    age: Floats,
+    length: Floats,
+    s: Floats,
+    speed: Floats,
+    lateral_speed: Floats,
+    gap: Floats,
+    lead_speed: Floats,
+    left_leader: Ints,
+    speed_limit: float,
+) -> Flags:
+    renewed = np.zeros(len(rows), np.bool_)
+    usual, work = np.zeros((2, traits.FITTED)), np.zeros(traits.WORK_SIZE)
+    peers = np.zeros((2, features.PERSONAL + 1))  # cars, then trucks
+    for truck in range(2):
+        traits.usual_driver(usual[truck], speed_limit, truck == 1)
+    front = -np.inf
+    for i in range(len(rows) if len(rows) >= CROWD else 0):
+        front = s[i] if s[i] > front else front
+    for i, row in enumerate(rows):
+        truck, sample = _is_truck(kind[i], length[i]), memory[row, _SAMPLE:_HABITS]
+        if elapsed[i] == 0:
+            traits.begin(memory[row, _DRIVER:], usual[truck], work)
+            _publish(memory[row])
+        if not (valid[i] and kind[i] != _OBSTACLE and math.isfinite(speed[i] + lateral_speed[i])):
+            samples.interrupt(sample)
+            continue
+        memory[row, TIME] += elapsed[i]
+        if age[i] < samples.SETTLING - samples.TICK:
+            continue
+        trust, left = 1.0, left_leader[i]
+        if not gap[i] < samples.FAR and 0 <= front - s[i] < IN_SIGHT:
+            trust = 1.0 if speed[i] > math.exp(usual[truck, traits.DESIRED_SPEED]) else 0.0
+        elif left != NO_VEHICLE and _holds_back(speed[i], gap[i], s[left] - s[i], speed[left]):
+            trust = samples.DOUBTFUL
+        if samples.add_frame(
+            sample, elapsed[i], speed[i], gap[i], lead_speed[i], lateral_speed[i], trust
+        ):
+            traits.observe(memory[row, _DRIVER:], usual[truck], sample, work)
+            features.observe(memory[row, _HABITS:], sample, memory[row, _DRIVER:], usual[truck])
+            _publish(memory[row])
+            renewed[i] = True
+    if renewed.any():
+        for i, row in enumerate(rows):
+            if kind[i] != _OBSTACLE:
+                features.join_peers(peers[_is_truck(kind[i], length[i])], memory[row, _HABITS:])
+        for i, row in enumerate(rows):
+            if renewed[i]:
+                alike = peers[_is_truck(kind[i], length[i])]
+                features.relate(memory[row, FEATURES:], memory[row, _HABITS:], alike)
+    return renewed
+
+
+@njit(cache=True)
+def _is_truck(kind: int, length: float) -> int:
+    return 1 if kind == _TRUCK or (kind == _UNKNOWN and length > TRUCK_LENGTH) else 0
+
+
+@njit(cache=True)
+def _holds_back(speed: float, gap: float, left_distance: float, left_speed: float) -> bool:
+    """Whether the vehicle ahead on the left, not the leader, may be what sets the speed."""
+    reach = min(gap, PASSING_HEADWAY * speed) + features.CAR_LENGTH
+    return speed > PASSING_SPEED and left_distance < reach and left_speed < speed + PASSING_MARGIN
+
+
+@njit(cache=True)
+def _publish(vehicle: Floats) -> None:
+    for k in range(traits.COUNT):
+        variance = vehicle[_DRIVER + traits.SD + k] ** 2
+        mean = math.exp(vehicle[_DRIVER + traits.MEAN + k] + variance / 2)
+        vehicle[POSTERIOR + 2 * k] = mean
+        vehicle[POSTERIOR + 2 * k + 1] = mean * math.sqrt(math.expm1(variance))
