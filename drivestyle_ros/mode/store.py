@@ -79,8 +79,8 @@ class Store:
                 (self._driver, context.condition, ratings, weights, MODES[mode]),
             )
             run.execute(
-                """DELETE FROM decisions WHERE id IN (
-                    SELECT id FROM decisions WHERE driver = ? ORDER BY id DESC LIMIT -1 OFFSET ?)""",
+                """DELETE FROM decisions WHERE id IN (SELECT id FROM decisions
+                    WHERE driver = ? ORDER BY id DESC LIMIT -1 OFFSET ?)""",
                 (self._driver, DECISIONS_KEPT),
             )
         self.decisions = [(context, mode), *self.decisions][:DECISIONS_KEPT]
