@@ -166,7 +166,9 @@ class GibbsSampler:
     def _assembled(self, moves: Floats, hazard: Floats, means: Floats, covariances: Floats) -> Hsmm:
         np.fill_diagonal(moves, 0)
         rows = np.ascontiguousarray(moves / moves.sum(axis=1, keepdims=True))
-        return Hsmm(rows[-1], rows[:-1], hazard, means + self._centre, covariances, self.sample_weight)
+        return Hsmm(
+            rows[-1], rows[:-1], hazard, means + self._centre, covariances, self.sample_weight
+        )
 
     def _hazard_posterior(self, counts: Counts) -> tuple[Floats, Floats]:
         expected = self.prior.hazard()

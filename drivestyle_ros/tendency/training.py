@@ -12,6 +12,7 @@ from drivestyle_ros.tendency.distributions import fit_thresholds
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES, STEP, UNITS, columns, measure
 from drivestyle_ros.tendency.gibbs import Prior, fit_hsmm
 from drivestyle_ros.tendency.model import TendencyModel
+from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.scorer import MAX_REPEATS, TendencyScorer
 from drivestyle_ros.traffic.smoothing import Smoother
 
@@ -32,11 +33,12 @@ class Track:
         return np.ascontiguousarray(self.samples[:, columns(features)])
 
 
-def observe(recordings: Iterable[Recording], scorer: TendencyScorer | None = None) -> list[Track]:
-    """Every unbroken track of MIN_TRACK or more, through the live smoother."""
+def observe(recordings: Iterable[Recording], live: TendencyParameters | None = None) -> list[Track]:
+    """Every unbroken track of MIN_TRACK or more, through the smoother and, if given, the stage."""
     tracks = []
     for recording in recordings:
         smoother, frames = Smoother(), []
+        scorer = TendencyScorer(live) if live else None
         for frame in recording.frames():
             traffic = smoother.step(frame)
             values, reached = measure(traffic)

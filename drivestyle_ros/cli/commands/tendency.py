@@ -1,0 +1,100 @@
+"""drivestyle train tendency, drivestyle evaluate tendency"""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from drivestyle_ros.cli.options import Commands, at_least, workers
+from drivestyle_ros.errors import InputError
+
+if TYPE_CHECKING:
+    from drivestyle_ros.evaluation.outcome import Outcome
+    from drivestyle_ros.io.recording import Recording
+
+NAMED_INPUTS = 4
+
+
+def register(commands: Commands) -> None:
+    training = commands.add_training(
+        "tendency",
+        "Fit driving primitives (HDP-HSMM) and score thresholds to tracks",
+        "drivestyle train tendency us101.txt --out tendency.json",
+        _train,
+    )
+    training.add_argument(
+        "--features",
+        choices=("relative", "paper"),
+        default="relative",
+        help="relative (default) hold at any speed; the paper's only in traffic like the input's",
+    )
+    training.add_argument("--credit", default="", help="the data's source, kept in the model")
+    evaluation = commands.add_evaluation(
+        "tendency",
+        "Thresholds, segmentation and scores of the tendency paper, and of the live stage",
+        "drivestyle evaluate tendency us101.txt --vehicle 31",
+        _evaluate,
+    )
+    evaluation.add_argument(
+        "--vehicle", type=int, metavar="ID", help="to plot (default: the clearest lane change)"
+    )
+    evaluation.add_argument(
+        "--model", type=Path, metavar="FILE", help="for the live stage (default: the shipped one)"
+    )
+    evaluation.add_argument(
+        "--repeats", type=at_least(2), default=8, help="generated data sets per condition (8)"
+    )
+
+
+def _train(arguments: Namespace) -> None:
+    if not arguments.inputs:
+        raise InputError("train tendency needs at least one INPUT of tracks")
+    from drivestyle_ros.tendency.features import STEP
+    from drivestyle_ros.tendency.training import observe, train
+
+    tracks = observe(_recordings(arguments))
+    try:
+        model = train(tracks, arguments.features, arguments.seed)
+    except InputError as error:
+        raise InputError(f"{_named(arguments.inputs)}: {error}") from error
+    seconds = STEP * sum(len(track.samples) for track in tracks)
+    described = f"{len(tracks)} tracks, {seconds:.0f} s of driving, in {_named(arguments.inputs)}"
+    model.save(arguments.out, arguments.seed, f"{described}. {arguments.credit}".strip())
+    print(described)
+    for hsmm, thresholds in zip(model.primitives, model.thresholds, strict=True):
+        print(f"{thresholds.role}: {len(hsmm.initial)} primitives")
+        for name, cuts in zip(thresholds.features, thresholds.cuts, strict=True):
+            print(f"  {name:22}", *(f"{cut:8.3f}" for cut in cuts))
+
+
+def _evaluate(arguments: Namespace) -> Outcome:
+    from drivestyle_ros.evaluation.tendency.run import evaluate
+
+    return evaluate(
+        list(_recordings(arguments)),
+        _named(arguments.inputs),
+        model=arguments.model,
+        vehicle_id=arguments.vehicle,
+        seed=arguments.seed,
+        repeats=arguments.repeats,
+        workers=workers(arguments),
+    )
+
+
+def _recordings(arguments: Namespace) -> Iterator[Recording]:
+    from drivestyle_ros.io.account import describe_account
+    from drivestyle_ros.io.datasets import read_dataset
+
+    for path in arguments.inputs:
+        dataset = read_dataset(path)
+        if dataset.account["dropped"] or dataset.account["notes"]:
+            print(describe_account(dataset.account), file=sys.stderr)
+        yield from dataset.recordings
+
+
+def _named(paths: list[Path]) -> str:
+    more = f" and {len(paths) - NAMED_INPUTS} more" if len(paths) > NAMED_INPUTS else ""
+    return ", ".join(path.resolve().name for path in paths[:NAMED_INPUTS]) + more
