@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.tables import Column, Losses, read_chunks
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.tables import Column, read_chunks
 from drivestyle_ros.report.folder import FORMAT_VERSION, SUMMARY, read_summary
 from drivestyle_ros.report.spreadsheet import as_text
 
@@ -122,7 +123,7 @@ class _Replay:
         return found
 
     def _chunks(self, name: str, columns: list[Column]) -> Iterator[pl.DataFrame]:
-        losses = Losses()
+        losses = Account(str(self._folder / name))
         for chunk in read_chunks(self._folder / name, columns, losses):
             ordered = chunk.select(column.name for column in columns)
             yield ordered.with_columns(pl.col("recording").replace(self.renamed))

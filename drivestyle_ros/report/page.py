@@ -12,8 +12,8 @@ from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.report.colours import STYLE_COLOURS, STYLE_SYMBOLS
 from drivestyle_ros.report.folder import read_summary
 from drivestyle_ros.report.page_packing import pack
-from drivestyle_ros.report.page_thinning import take_snapshots, thin_decisions, with_changes
 from drivestyle_ros.report.page_reading import read_results
+from drivestyle_ros.report.page_thinning import take_snapshots, thin_decisions, with_changes
 from drivestyle_ros.report.spreadsheet import as_text
 from drivestyle_ros.traffic.road import LaneType
 
@@ -47,7 +47,7 @@ def _contents(folder: Path) -> dict[str, Any]:
     for recording, key in zip(
         recordings, pl.select(as_text(pl.lit(names))).to_series(), strict=True
     ):
-        recording |= {"key": key, "frames": snapshots.frame_counts[key]}
+        recording |= {"key": key, "frames": snapshots.frame_counts.get(key, 0)}
     vehicles = snapshots.rows.sort("recording", "vehicle_id", maintain_order=True)
     return {
         "version": __version__,

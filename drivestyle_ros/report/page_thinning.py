@@ -1,33 +1,41 @@
 """Chooses the decisions and vehicle frames that fit on the page, from tables of any size."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from drivestyle_ros.report.page_reading import read_results
 
-MAX_VEHICLE_ROWS = 200_000
+MAX_STEADY_ROWS = 150_000  # of vehicles.csv
+MAX_CHANGE_ROWS = 75_000
 MAX_STEADY_DECISIONS = 100_000  # those that repeat the one before
 BLOCK_BYTES = 4 << 20
 
 # Each rank doubles the number of such frames that survive a thinning.
-_WITH_EGO, _AT_CHANGE, _AT_END = 3, 7, 10
+_WITH_EGO, _AT_END = 3, 10
 _KEY = {"recording": pl.String, "time": pl.Float64}
 
-Key = tuple[str, float]
+
+class _Frame(NamedTuple):
+    recording_number: int
+    ordinal: int
+    recording: str
+    time: float
+    rows: int
+    text: bytes
 
 
 @dataclass(frozen=True)
 class Snapshots:
     frames: pl.DataFrame  # recording, time, and ordinal: the frame's place in its recording
     rows: pl.DataFrame  # those of vehicles.csv, and snapshot: a row number of `frames`
-    frame_counts: Counter[str]  # of each recording, before thinning
+    frame_counts: dict[str, int]  # of each recording, before thinning
 
 
 def with_changes(decisions: pl.DataFrame) -> pl.DataFrame:
@@ -50,74 +58,83 @@ def thin_decisions(decisions: pl.DataFrame) -> pl.DataFrame:
 
 
 def take_snapshots(path: Path, decisions: pl.DataFrame) -> Snapshots:
-    """Keeps the frames of highest rank that fit. Only their text is ever parsed in full."""
-    kept: list[tuple[int, Key, int, int, bytes]] = []
-    counts: Counter[str] = Counter()
-    lowest = rows = 0
+    """Frames spread over time, and those of decision changes. Only these are parsed in full."""
+    with_ego = set(decisions.select(*_KEY).iter_rows())
+    changed = decisions.filter("changed").select(*_KEY).iter_rows()
+    changes = {key: number for number, key in enumerate(changed)}
+    steady, at_changes = _Sieve(MAX_STEADY_ROWS), _Sieve(MAX_CHANGE_ROWS)
+    counts: dict[str, int] = {}
     with path.open("rb") as file:
         header = file.readline()
-        for rank, key, size, text in _ranked(_frames(file), decisions):
-            if rank >= lowest:
-                kept.append((rank, key, counts[key[0]], size, text))
-                rows += size
-            counts[key[0]] += 1
-            while rows > MAX_VEHICLE_ROWS:
-                lowest += 1
-                kept = [frame for frame in kept if frame[0] >= lowest]
-                rows = sum(frame[3] for frame in kept)
+        for frame, is_last in _frames(file, header):
+            key = frame.recording, frame.time
+            counts[frame.recording] = frame.ordinal + 1
+            if is_last or not frame.ordinal:
+                steady.add(frame, _halvings(frame.recording_number) + _AT_END)
+            else:
+                steady.add(frame, _halvings(frame.ordinal) + _WITH_EGO * (key in with_ego))
+            if key in changes:
+                at_changes.add(frame, _halvings(changes[key]))
+    kept = sorted({frame for _, frame in steady.ranked + at_changes.ranked})
     frames = pl.DataFrame(
-        [(*key, ordinal) for _, key, ordinal, _, _ in kept],
+        [(frame.recording, frame.time, frame.ordinal) for frame in kept],
         {**_KEY, "ordinal": pl.Int64},
         orient="row",
     )
-    sizes = np.array([frame[3] for frame in kept], np.int64)
-    table = read_results(b"".join([header, *(frame[4] for frame in kept)]))
-    snapshot = pl.Series(np.repeat(np.arange(len(kept)), sizes))
-    return Snapshots(frames, table.with_columns(snapshot=snapshot), counts)
+    rows = read_results(b"".join([header, *(frame.text for frame in kept)]))
+    snapshot = np.repeat(np.arange(len(kept)), np.array([frame.rows for frame in kept], np.int64))
+    return Snapshots(frames, rows.with_columns(snapshot=snapshot), counts)
 
 
-def _ranked(
-    frames: Iterator[tuple[Key, int, bytes]], decisions: pl.DataFrame
-) -> Iterator[tuple[int, Key, int, bytes]]:
-    """Dropping the lowest rank halves each kind of frame evenly, however many are to come."""
-    with_ego = set(decisions.select(*_KEY).iter_rows())
-    changed = decisions.filter("changed").select(*_KEY).iter_rows()
-    changes = {key: _halvings(number) + _AT_CHANGE for number, key in enumerate(changed)}
-    for number, (_, own) in enumerate(groupby(frames, lambda frame: frame[0][0])):
-        at_end = _halvings(number) + _AT_END
-        rank, held = at_end, next(own)
-        ordinal = 0
-        for frame in own:
-            key = frame[0]
-            if key[1] > held[0][1]:
-                yield rank, *held
-                ordinal += 1
-                held = frame
-                rank = max(_halvings(ordinal) + _WITH_EGO * (key in with_ego), changes.get(key, 0))
-        yield max(rank, at_end), *held
+class _Sieve:
+    """Holds the frames of highest rank that fit, however many are still to come."""
+
+    def __init__(self, limit: int) -> None:
+        self.ranked: list[tuple[int, _Frame]] = []
+        self._limit = limit
+        self._lowest = self._rows = 0
+
+    def add(self, frame: _Frame, rank: int) -> None:
+        if rank >= self._lowest:
+            self.ranked.append((rank, frame))
+            self._rows += frame.rows
+        while self._rows > self._limit:
+            self._lowest += 1
+            self.ranked = [entry for entry in self.ranked if entry[0] >= self._lowest]
+            self._rows = sum(kept.rows for _, kept in self.ranked)
 
 
 def _halvings(number: int) -> int:
+    """As a rank, it makes each rise of the lowest rank drop every other frame."""
     return (number & -number).bit_length() - 1 if number else 63
 
 
-def _frames(file: IO[bytes]) -> Iterator[tuple[Key, int, bytes]]:
-    """Each frame's recording and time, its number of rows, and their text."""
-    for key, group in groupby(_pieces(file), lambda piece: piece[0]):
-        _, sizes, texts = zip(*group, strict=True)
-        yield key, sum(sizes), b"".join(texts)
+def _frames(file: IO[bytes], header: bytes) -> Iterator[tuple[_Frame, bool]]:
+    """Each frame that is later than all before it, and whether it is its recording's last."""
+    recordings = groupby(_pieces(file, header), itemgetter(0))
+    for number, (recording, own) in enumerate(recordings):
+        held = None
+        for time, pieces in groupby(own, itemgetter(1)):
+            if held and time <= held.time:
+                continue
+            if held:
+                yield held, False
+            *_, rows, texts = zip(*pieces, strict=True)
+            ordinal = held.ordinal + 1 if held else 0
+            held = _Frame(number, ordinal, recording, time, sum(rows), b"".join(texts))
+        if held:
+            yield held, True
 
 
-def _pieces(file: IO[bytes]) -> Iterator[tuple[Key, int, memoryview]]:
-    """Like `_frames`, except that a frame which straddles two blocks comes in two pieces."""
+def _pieces(file: IO[bytes], header: bytes) -> Iterator[tuple[str, float, int, memoryview]]:
+    """Runs of rows of one recording and time. A frame that straddles two blocks gives two."""
+    schema = read_results(header).schema
     while block := file.read(BLOCK_BYTES) + file.readline():
-        keys = pl.read_csv(
-            block, has_header=False, columns=[0, 1], schema_overrides=list(_KEY.values())
-        )
+        keys = pl.read_csv(block, has_header=False, schema=schema, columns=[0, 1])
         runs = keys.select(pl.struct(pl.all()).rle().alias("run")).unnest("run").unnest("value")
         line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
         ends = line_ends[runs["len"].cum_sum().to_numpy() - 1].tolist()
         text, start = memoryview(block), 0
         for (size, recording, time), end in zip(runs.iter_rows(), ends, strict=True):
-            yield (recording, time), size, text[start:end]
+            yield recording, time, size, text[start:end]
             start = end
