@@ -16,6 +16,7 @@ from drivestyle_ros.outputs import staged
 from drivestyle_ros.report.spreadsheet import write_csv
 
 MAX_RUNS = 100_000
+SAME_VALUE = 0.1  # in SI; a quantity may be given twice, rounded in two units
 
 
 def _time_names(*stages: str) -> tuple[str, ...]:
@@ -67,14 +68,20 @@ def read_runs(
 def _in_si(
     path: Path, rows: pl.DataFrame, name: str, units: Mapping[str, float], unstated: str | None
 ) -> Floats:
-    found = [unit for unit in (*units, "") if f"{name}_{unit}" in rows.columns]
-    unit = (found[0] or unstated) if found else None
-    if unit is None:
-        cause = f"{name} has no unit" if found else f"no column {name} in a known unit"
+    sizes = {**units, "": units[unstated]} if unstated else units
+    found = [
+        rows[key].to_numpy() * size
+        for unit, size in sizes.items()
+        if (key := f"{name}_{unit}") in rows
+    ]
+    if not found:
+        cause = f"{name} has no unit" if f"{name}_" in rows else f"no column {name} in a known unit"
         raise InputError(
             f"{path}, header: {cause}; call it {name}_UNIT, with one of {', '.join(units)}"
         )
-    return rows[f"{name}_{found[0]}"].to_numpy() * units[unit]
+    if not np.allclose(found, found[0], atol=SAME_VALUE, equal_nan=True):
+        raise InputError(f"{path}, header: two columns that differ could be the {name}; rename one")
+    return found[0]
 
 
 def write_runs(runs: Runs, path: Path) -> None:

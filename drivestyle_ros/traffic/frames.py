@@ -53,7 +53,7 @@ class Traffic:
     kind: Codes
     length: Floats
     width: Floats
-    s: Floats  # s and d are NaN only for a vehicle whose position was never valid
+    s: Floats  # s and d are NaN for a vehicle with no usable position within `max_hole`
     d: Floats
     speed: Floats
     acceleration: Floats
