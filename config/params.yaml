@@ -1,0 +1,182 @@
+# Every parameter at its default. docs/parameters.md gives the ranges.
+
+/**/drivestyle_smoothing:
+  ros__parameters:
+    # SD of a measured s at 10 Hz (m)
+    position_noise: 0.3
+    # SD of a measured speed at 10 Hz (m/s)
+    speed_noise: 0.5
+    # SD of a measured d at 10 Hz (m)
+    lateral_noise: 0.15
+    # Expected jerk along the road; more means less lag and more noise (m2/s5)
+    jerk_density: 1.0
+    # Expected jerk across the road (m2/s5)
+    lateral_jerk_density: 0.1
+    # A track unseen for longer begins again, with no derivative across (s)
+    max_hole: 0.55
+    # A track further than this from its prediction is another vehicle (m)
+    max_jump: 8.0
+    # How far past a line the centre must be for the lane to change (m)
+    lane_hysteresis: 0.3
+
+/**/drivestyle_style:
+  ros__parameters:
+    # File from `drivestyle train style`; empty for the shipped model
+    model: ""
+    # A driver's style is unknown until observed for this long (s)
+    unknown_time: 2.0
+
+/**/drivestyle_tendency:
+  ros__parameters:
+    # File from `drivestyle train tendency`; empty for the shipped model
+    model: ""
+    # The model's own thresholds, or the paper's, which suit only free flow as clean as highD's
+    thresholds: "model"
+    # A finished primitive's weight in the score falls to 1/e in this time (s)
+    memory: 15.0
+
+/**/drivestyle_braking:
+  ros__parameters:
+    # Vehicle profile: ford, honda, hyundai, toyota, vw or a YAML file; empty for a plain brake signal in MPa
+    vehicle: ""
+    # DBC file that describes the profile's CAN signal
+    dbc: ""
+    # Model from `drivestyle train braking`; empty for the shipped one
+    model: ""
+    # The style is unknown before this many brakings
+    min_events: 3
+    # The posterior rests on this many latest brakings
+    memory: 32
+    # A brake signal silent for longer has a hole, and deceleration stands in for it (s)
+    signal_timeout: 1.0
+    # Topic of CAN frames, such as from_can_bus
+    can_topic: "drivestyle/can"
+    # Message type on that topic
+    can_type: "drivestyle_ros/msg/CanFrame"
+
+/**/drivestyle_mode:
+  ros__parameters:
+    # SQLite file of drivers, ratings and decisions; empty to remember nothing between runs
+    database: ""
+    # Whose weights, ratings and decisions apply
+    driver: "default"
+    # The road's surface until a message says otherwise
+    surface: "dry"
+    # Choose by expected appropriateness, or by the paper's objective
+    rule: "expected"
+    # Time between learning steps (s)
+    period: 0.1
+    # Time constant with which old evidence fades (s)
+    forgetting: 2.0
+    # A mode is held for this long before a bolder one may replace it (s)
+    dwell: 5.0
+    # Lead in appropriateness that a change to a bolder mode needs
+    margin: 0.01
+    # How far the braking style stands in for ratings not given
+    braking_weight: 0.5
+    # Similarity at which a past decision is reused
+    match: 0.95
+    # How long a frame waits for its braking style (s)
+    join_wait: 0.1
+
+/**/drivestyle_planner:
+  ros__parameters:
+    # Speed on a free road, unless the limit is lower (m/s)
+    desired_speed: 33.3
+    # Accepted chance, in the tightest gap, that the follower brakes harder than imposed_braking
+    risk: 0.1
+    # The most braking that a change may ask of the new follower (m/s2)
+    imposed_braking: 3.0
+    # The floor: no gap is shorter, whatever the style or mode (s)
+    min_time_gap: 0.6
+    # Lanes are compared by the mean speed that they allow for this long (s)
+    look_ahead: 20.0
+    # Speed given up to be rid of a tailgater; 0 never gives way (m/s)
+    give_way_cost: 2.0
+    # Pause after a change or an abort before the next change (s)
+    cooldown: 2.0
+    # Comfort limit of the path across the road (m/s2)
+    max_lateral_acceleration: 1.8
+    # How long a frame waits for its styles, tendencies and mode (s)
+    join_wait: 0.2
+    # With no frame for this long, the planner says so and permits nothing (s)
+    silence_timeout: 0.35
+
+/**/drivestyle_adapter:
+  ros__parameters:
+    # YAML file of lane boundaries and types, in place of the input's
+    road: ""
+    # Widths of the driving lanes from the left, such as 3.5,3.5; a short road file (m)
+    lane_widths: ""
+    # With lane_widths: the lane centred on d = 0; 0 puts the left edge there
+    reference_lane: 0
+    # Table of x, y in metres along the road, in the direction of travel
+    reference_line: ""
+    # Length of an ego known from odometry (m)
+    ego_length: 4.6
+    # Width of an ego known from odometry (m)
+    ego_width: 1.8
+    # Autoware's odometry is at the rear axle, half this behind the centre (m)
+    ego_wheelbase: 2.8
+    # With no odometry this near a frame's stamp, the frame has no ego (s)
+    odometry_timeout: 0.3
+    # Type of the object list
+    object_type: "autoware_perception_msgs/msg/TrackedObjects"
+    # Topic of the object list
+    objects_topic: "/perception/object_recognition/tracking/objects"
+    # The ego's nav_msgs/Odometry
+    odometry_topic: "/localization/kinematic_state"
+    # A nav_msgs/Path along the road, in place of the reference_line file
+    reference_line_topic: ""
+
+/**/drivestyle_player:
+  ros__parameters:
+    # Data set, CAN log or bag to play
+    input: ""
+    # Which of the input's recordings; empty for the first
+    recording: ""
+    # Playback speed; 0 sends each frame once the last is decided
+    rate: 1.0
+    # Start again at the end
+    loop: false
+    # Publish /clock
+    publish_clock: true
+    # Roles of nodes to wait for, separated by commas; it always waits for a subscriber
+    wait_for: ""
+    # YAML file of lane boundaries and types, in place of the input's
+    road: ""
+    # Widths of the driving lanes from the left, such as 3.5,3.5; a short road file (m)
+    lane_widths: ""
+    # With lane_widths: the lane centred on d = 0; 0 puts the left edge there
+    reference_lane: 0
+    # Table of x, y in metres along the road, in the direction of travel
+    reference_line: ""
+    # Length of an ego known from odometry (m)
+    ego_length: 4.6
+    # Width of an ego known from odometry (m)
+    ego_width: 1.8
+    # Autoware's odometry is at the rear axle, half this behind the centre (m)
+    ego_wheelbase: 2.8
+    # With no odometry this near a frame's stamp, the frame has no ego (s)
+    odometry_timeout: 0.3
+    # Id of the ego; -1 keeps the input's, or chooses one
+    ego: -1
+    # YAML file that maps the columns and units of any table of tracks
+    columns: ""
+    # Unit of length in an NGSIM table
+    units: "auto"
+    # A bag's tracks or object list, if it has several
+    objects_topic: ""
+    # A bag's ego odometry, if it has several
+    odometry_topic: ""
+    # A bag's nav_msgs/Path along the road
+    reference_line_topic: ""
+    # A bag's CAN frames, if it has several
+    can_topic: ""
+
+/**/drivestyle_recorder:
+  ros__parameters:
+    # A new folder for the tables and the report, written at shutdown
+    out: ""
+    # How long a frame waits for its results (s)
+    join_wait: 5.0

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, TimerAction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -66,13 +66,23 @@ def _processes(context: LaunchContext) -> list[Any]:
         processes.append(node("recorder", {"out": _text(given["out"])}, sigkill_timeout="120"))
     if given["input"]:
         processes.append(node("player", _player_values(given)))
+    return [*processes, *_viewers(given)]
+
+
+def _viewers(given: dict[str, str]) -> list[Any]:
+    viewers = []
     if given["rviz"] == "true":
-        arguments = ["-d", str(CONFIG / "drivestyle.rviz")]
-        processes.append(Node(package="rviz2", executable="rviz2", arguments=arguments))
+        frame = ["-f", "map"] if given["adapter"] == "true" else []
+        arguments = ["-d", str(CONFIG / "drivestyle.rviz"), *frame]
+        namespace = given["namespace"] or None
+        viewers.append(
+            Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=arguments)
+        )
     if given["rqt"] == "true":
-        perspective = str(CONFIG / "drivestyle.perspective")
-        processes.append(ExecuteProcess(cmd=["rqt", "--perspective-file", perspective]))
-    return processes
+        # rqt_plot drops the topics that do not exist when it starts.
+        command = ["rqt", "--perspective-file", str(CONFIG / "drivestyle.perspective")]
+        viewers.append(TimerAction(period=8.0, actions=[ExecuteProcess(cmd=command)]))
+    return viewers
 
 
 def _player_values(given: dict[str, str]) -> dict[str, Any]:

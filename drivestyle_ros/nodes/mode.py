@@ -2,7 +2,7 @@
 
 from drivestyle_ros import topics
 from drivestyle_ros.braking.result import BrakingStyle
-from drivestyle_ros.mode.commands import ModeOverride, ModeWeights, RideRating
+from drivestyle_ros.mode.commands import ModeOverride, ModeWeights, RideRating, RoadCondition
 from drivestyle_ros.mode.parameters import ModeParameters
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.selector import ModeSelector
@@ -15,6 +15,7 @@ COMMANDS = {
     ModeWeights: topics.MODE_WEIGHTS,
     RideRating: topics.RIDE_RATING,
     ModeOverride: topics.MODE_OVERRIDE,
+    RoadCondition: topics.ROAD_CONDITION,
 }
 
 

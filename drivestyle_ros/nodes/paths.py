@@ -25,7 +25,7 @@ class PathBuilder:
         stamp, heading = plan.decision.stamp, _heading(plan.s, plan.d)
         if line is None:
             return self._build(stamp, codec.ROAD_FRAME, plan.times, plan.s, plan.d, heading)
-        x, y, road_heading = line.to_map(plan.s, plan.d)
+        x, y, road_heading = line.from_road(plan.s, plan.d)
         return self._build(stamp, line.frame_id, plan.times, x, y, road_heading + heading)
 
     def from_line(self, line: ReferenceLine) -> Path:

@@ -12,6 +12,7 @@ from drivestyle_ros.node_parameters import RecorderParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs
 from drivestyle_ros.outputs import staged
+from drivestyle_ros.planning.reasons import INPUT_SILENT
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.report.folder import RecordingWriter, write_summary
 from drivestyle_ros.report.page import write_page
@@ -69,4 +70,4 @@ class RecorderNode(StackNode):
 
 
 def _answers_a_frame(value: Any) -> bool:
-    return not (isinstance(value, Decision) and value.reason == "input_silent")
+    return not (isinstance(value, Decision) and value.reason == INPUT_SILENT)

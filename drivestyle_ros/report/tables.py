@@ -35,7 +35,7 @@ _SCALARS = {int: pl.Int64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
 
 
 class Tabulator:
-    """Calls `emit` with chunks of "vehicles", "decisions" and "brake_events", each at least once."""
+    """Calls `emit` with chunks of each table, at least one of each."""
 
     def __init__(self, recording: str, emit: Emit) -> None:
         self._recording = recording

@@ -39,7 +39,7 @@ def test_the_topics_page_lists_every_topic():
         "drivestyle_smoothing: {ros__parameters: {max_hole: 2}}",
         "/car/drivestyle_smoothing: {ros__parameters: {max_hole: 2.0, use_sim_time: true}}",
         "car: {drivestyle_smoothing: {ros__parameters: {max_hole: 2}}}",
-        "/**: {ros__parameters: {max_hole: 2, wheel_base: 3}}\nekf: {ros__parameters: {max_hole: 1}}",
+        "/**: {ros__parameters: {max_hole: 2, mass: 3}}\nekf: {ros__parameters: {max_hole: 1}}",
     ],
 )
 def test_ros_ways_of_naming_a_node_are_understood(tmp_path, text):

@@ -1,4 +1,4 @@
-"""A made-up scene for the running graph: the ego between two cars, with an empty lane to its left."""
+"""A made-up scene: the ego between two cars, with an empty lane to its left."""
 
 from dataclasses import replace
 
