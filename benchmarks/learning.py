@@ -23,7 +23,7 @@ def run() -> list[dict[str, Any]]:
     x, y = scale(features(runs.inputs)), scale(runs.gap)
     samples, start = Samples(x, y[:, None]), random_network(SHAPE, np.random.default_rng(0))
     peer = MLPRegressor(
-        (SHAPE.hidden,),
+        hidden_layer_sizes=(SHAPE.hidden,),
         activation="tanh",
         solver="lbfgs",
         alpha=0,

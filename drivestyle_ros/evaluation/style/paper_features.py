@@ -16,6 +16,7 @@ from drivestyle_ros.traffic.road import LaneType
 FEATURES = ("speed", "speed_sd", "acceleration", "acceleration_sd", "spacing", "time_headway")
 SPEED, SPACING, TIME_HEADWAY = 0, 4, 5
 STYLES = STYLE_NAMES[1:]
+MAIN_LANES = 5  # of US-101; taken where a file does not say what its lanes are
 SPACING_RANGE = (5.0, 60.0)  # m
 MOVING = 1.0  # m/s; slower than this, one time headway would swamp the track's mean
 
@@ -54,7 +55,11 @@ def describe_vehicles(recording: Recording) -> list[Vehicle]:
     live = whole_tracks.smoothed_columns(recording, ("age", "lane", "spacing"))
     stretches = sorted(whole_tracks.unbroken_tracks(recording, live["age"]), key=len)
     longest = {int(recording.ids[rows[0]]): rows for rows in stretches}
-    main_lanes = np.flatnonzero(np.array(recording.road.lane_types) == LaneType.DRIVING) + 1
+    main_lanes = [
+        lane
+        for lane, kind in enumerate(recording.road.lane_types, start=1)
+        if kind == LaneType.DRIVING or (kind == LaneType.UNKNOWN and lane <= MAIN_LANES)
+    ]
     return [
         Vehicle(
             vehicle_id,
