@@ -8,7 +8,7 @@ import polars as pl
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND
+from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND, Kind
 from drivestyle_ros.traffic.road import Road
 
 MAX_RECORDINGS = 10_000  # in one file
@@ -41,7 +41,7 @@ def stamps(time: pl.Expr, seconds_per_unit: float) -> pl.Expr:
 
 
 def in_frames(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
-    """One row per vehicle and frame, in stamp order. `rows` has stamp, id, s and d at least."""
+    """One row per vehicle and frame, in stamp order. `rows` has stamp, id, kind, s and d."""
     rows = keep(rows, _STAMP.is_not_null() & _ID.is_not_null(), account, "no time or no id")
     absent = [pl.lit(None, pl.Float64).alias(name) for name in MEASURES if name not in rows]
     rows = _without_duplicates(rows.with_columns(absent).sort("stamp", "id"), account)
@@ -95,7 +95,10 @@ def gather(
 
 
 def _tracks(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.select("stamp", "id", "s", "speed").sort("id", maintain_order=True)
+    vehicles = rows.select("stamp", "id", "s", "speed", "kind").filter(
+        pl.col("kind") != Kind.OBSTACLE
+    )
+    return vehicles.sort("id", maintain_order=True)
 
 
 def _without_duplicates(rows: pl.DataFrame, account: Account) -> pl.DataFrame:

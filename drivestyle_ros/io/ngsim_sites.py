@@ -101,9 +101,11 @@ def road_of(rows: pl.DataFrame, location: str, urban: bool) -> tuple[Road, str]:
 
     # Known lines come first, since they do not move when a file is cut.
     candidates = [-FOOT * np.array(site.surveyed)] if site and site.surveyed else []
-    for edges in (*candidates, _nominal(main + len(side))):
-        if seen and (np.searchsorted(-edges, -d) == lane)[numbered].mean() > 0.95:
-            return Road(tuple(edges.tolist()), (*types, *side), road_type=road_type), ""
+    candidates.append(_nominal(main + len(side)))
+    fits = [np.count_nonzero(numbered & (np.searchsorted(-e, -d) == lane)) for e in candidates]
+    if max(fits) > 0.95 * np.count_nonzero(numbered):
+        edges = candidates[int(np.argmax(fits))] + 0.0
+        return Road(tuple(edges.tolist()), (*types, *side), road_type=road_type), ""
     if fitted := fit_boundaries(d, lane, main + len(side)):
         road = Road(tuple(fitted), (*types, *side), road_type=road_type)
         return road, "lane boundaries are fitted to Lane_ID; a road file fixes them"

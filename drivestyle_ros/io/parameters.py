@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from drivestyle_ros.parameters import Parameters, parameter
 
 TRACKED_OBJECTS = "autoware_perception_msgs/msg/TrackedObjects"
-OLDER_TRACKED_OBJECTS = "autoware_auto_perception_msgs/msg/TrackedObjects"
 OBJECT_ARRAY = "derived_object_msgs/msg/ObjectArray"
-OBJECT_TYPES = (TRACKED_OBJECTS, OLDER_TRACKED_OBJECTS, OBJECT_ARRAY)
+OBJECT_TYPES = (TRACKED_OBJECTS, OBJECT_ARRAY)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class ReferenceLine:
         s, d, heading, stretch = _project(self._samples, self._step, _floats(x), _floats(y))
         return s + self.start, d, heading, stretch
 
-    def from_road(self, s: ArrayLike, d: ArrayLike) -> tuple[Floats, Floats, Floats]:
+    def to_map(self, s: ArrayLike, d: ArrayLike) -> tuple[Floats, Floats, Floats]:
         """x, y and the line's heading there."""
         x, y, heading = _place(self._samples, self._step, _floats(s) - self.start, _floats(d))
         return x, y, heading

@@ -1,0 +1,232 @@
+"""Bags of this package's messages, or of Autoware's, CARLA's and SocketCAN's."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rosbags.serde import SerdeError
+from rosbags.typesys import TypesysError
+
+from drivestyle_ros import topics
+from drivestyle_ros.braking.result import BrakeSignal, CanFrame
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io import adapters, codec
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.bag_files import BagFile
+from drivestyle_ros.io.bag_types import CAN_FRAME, ODOMETRY, PATH, recorded_types
+from drivestyle_ros.io.ego import no_such_ego
+from drivestyle_ros.io.line_files import given_line
+from drivestyle_ros.io.parameters import OBJECT_TYPES, AdapterParameters, InputOptions
+from drivestyle_ros.io.roads import given_road
+from drivestyle_ros.io.source import Input, Message, Source
+from drivestyle_ros.io.streams import CountedStream
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks
+from drivestyle_ros.traffic.reference_line import ReferenceLine
+
+REORDER_WINDOW = SECOND // 2  # how much later than a newer message an older one may be recorded
+
+_OWN = {codec.type_name(kind): kind for kind in (Tracks, CanFrame, BrakeSignal)}
+_TRACKS, _CAN, _SIGNAL = _OWN
+_USUAL = AdapterParameters()
+_USUAL_ENDINGS = (_USUAL.objects_topic, _USUAL.odometry_topic, "/carla/objects", "/from_can_bus")
+
+
+def open_bag(path: Path, name: str, options: InputOptions) -> Input:
+    """A source for each topic of `Tracks`, or one for an object list. The first has the brakes."""
+    bag = BagFile(path)
+    brakes = [
+        *_pick(bag, (_CAN, CAN_FRAME), options.can_topic, "can_topic"),
+        *_pick(bag, (_SIGNAL,)),
+    ]
+    scenes = _topics_of(bag, (_TRACKS,))
+    if options.objects_topic or not scenes:
+        scenes = _pick(bag, (_TRACKS, *OBJECT_TYPES), options.objects_topic, "objects_topic")
+    if not scenes and not brakes:
+        held = ", ".join(f"{key} ({topic.type})" for key, topic in bag.topics.items())[:500]
+        raise InputError(
+            f"{path}: no tracks, object list or CAN frames; it holds {held or 'nothing'}"
+        )
+    scenes.sort(key=lambda scene: scene != f"/{topics.TRACKS}")
+    sources, streams, read = [], [], set()
+    for number, scene in enumerate(scenes or [""]):
+        reading = _Reading(
+            bag, options, scene, _context(bag, scene, options), brakes * (not number)
+        )
+        prefix = scene.removesuffix(topics.TRACKS).strip("/").replace("/", "_")
+        source, stream = reading.opened(f"{name}_{prefix}" if number else name)
+        sources.append(source)
+        streams.append(stream)
+        read |= set(reading.names)
+    if options.ego != NO_VEHICLE and all(source.ego_id == NO_VEHICLE for source in sources):
+        frames = (item for item in sources[0].messages() if isinstance(item, Tracks))
+        raise no_such_ego(path, options.ego, next((item.ids.tolist() for item in frames), []))
+
+    def settle() -> dict[str, Any]:
+        others = sum(topic.count for key, topic in bag.topics.items() if key not in read)
+        total = Account(str(path), "rosbag2", rows=others)
+        total.drop(others, "on a topic that is not read")
+        for stream in streams:
+            total.add(stream.account())
+        if bag.damage:
+            total.note(f"{path}: {bag.damage}; {total.rows:,} messages could be read")
+        return total.as_dict()
+
+    return Input(sources, settle)
+
+
+def _topics_of(bag: BagFile, types: Collection[str]) -> list[str]:
+    return [name for name, topic in bag.topics.items() if topic.type in types and topic.count]
+
+
+def _pick(bag: BagFile, types: Collection[str], wanted: str = "", option: str = "") -> list[str]:
+    """The wanted topic of these types, else the only one, else the usual one; or none."""
+    found = [name for name in _topics_of(bag, types) if not name.endswith(topics.PATH)]
+    if wanted:
+        if (name := f"/{wanted.lstrip('/')}") not in found:
+            raise InputError(f"{bag.path}: no {' or '.join(types)} on {name}; found on: {found}")
+        return [name]
+    usual = [name for name in found if name.endswith(_USUAL_ENDINGS)]
+    if len(found) > 1 and len(usual) != 1:
+        advice = f"; choose with --{option.replace('_', '-')}" * bool(option)
+        raise InputError(f"{bag.path}: {' and '.join(found)} are of the same kind{advice}")
+    return usual or found
+
+
+def _context(bag: BagFile, scene: str, options: InputOptions) -> list[str]:
+    """The topics of the reference line and the odometry that go with `scene`."""
+    if not scene:
+        return []
+    if bag.topics[scene].type == _TRACKS:
+        line = scene.removesuffix(topics.TRACKS) + topics.REFERENCE_LINE
+        return [line] * (line in _topics_of(bag, (PATH,)))
+    odometry = _pick(bag, (ODOMETRY,), options.odometry_topic, "odometry_topic")
+    if options.reference_line and not options.reference_line_topic:
+        return odometry
+    if paths := _pick(bag, (PATH,), options.reference_line_topic, "reference_line_topic"):
+        return [*paths, *odometry]
+    raise InputError(
+        f"{bag.path}: {scene} is in map coordinates and the bag has no nav_msgs/Path; "
+        "give the road's course with --reference-line"
+    )
+
+
+@dataclass
+class _Reading:
+    bag: BagFile
+    options: InputOptions
+    scene: str
+    context: list[str]
+    brakes: list[str]
+    line: ReferenceLine | None = None  # the latest that reading has met
+
+    @property
+    def names(self) -> list[str]:
+        """Of messages with equal stamps, the frame comes last, since it uses the others."""
+        return [*self.context, *self.brakes, *filter(None, [self.scene])]
+
+    def opened(self, name: str) -> tuple[Source, CountedStream]:
+        count = sum(self.bag.topics[topic].count for topic in (*self.brakes, self.scene) if topic)
+        if not self.scene:
+            stream = CountedStream(partial(self._messages, None))
+            return Source(name, stream.messages, count), stream
+        first, ego, note = self._find_ego()
+        imposed = ego if first.ego_id == NO_VEHICLE else None
+        imposed = imposed if self.options.ego == NO_VEHICLE else ego
+        stream = CountedStream(partial(self._messages, imposed))
+        notes = [note, f"topics: {', '.join(self.names)}"]
+        if not first.road.lanes:
+            notes.append("no road is known, so no change is permitted; give a road or lane widths")
+        line = self.line or given_line(self.options)
+        return Source(name, stream.messages, count, ego, first.road, tuple(notes), line), stream
+
+    def _find_ego(self) -> tuple[Tracks, int, str]:
+        """Reads no further than the ego's first frame."""
+        wanted, account, frame = self.options.ego, Account(""), None
+        seen: Counter[int] = Counter()
+        for message in self._messages(None, account):
+            if isinstance(message, Tracks):
+                frame = message
+                if wanted == NO_VEHICLE and frame.ego_id != NO_VEHICLE:
+                    return frame, frame.ego_id, f"ego {frame.ego_id}, as the bag says"
+                if wanted != NO_VEHICLE and wanted in frame.ids:
+                    return frame, wanted, f"ego {wanted}, as asked"
+                if len(frame.ids) == len(frame.kind):
+                    seen.update(frame.ids[frame.kind != Kind.OBSTACLE].tolist())
+        if frame is None:
+            causes = "; ".join(filter(None, (*account.dropped, self.bag.damage)))
+            raise InputError(f"{self.bag.path}: no message of {self.scene} can be used: {causes}")
+        if wanted != NO_VEHICLE:
+            return frame, NO_VEHICLE, f"no ego: vehicle {wanted} is not in this recording"
+        if not seen or any(self.bag.topics[name].type == ODOMETRY for name in self.context):
+            return frame, NO_VEHICLE, "no ego in any frame"
+        ego = max(sorted(seen), key=seen.__getitem__)
+        return frame, ego, f"ego {ego}, chosen as the vehicle that is seen longest"
+
+    def _messages(self, ego: int | None, account: Account) -> Iterator[Message]:
+        """`ego` replaces each frame's own."""
+        road, handlers = given_road(self.options), self._handlers(account)
+        for name, message in _in_stamp_order(self._decoded(account), self.names):
+            try:
+                result = handlers[self.bag.topics[name].type](message)
+            except (InputError, AttributeError) as error:  # or a definition that lacks a field
+                account.drop(1, f"{name}: {error}" if len(account.dropped) < 20 else "other causes")
+                continue
+            account.used += 1
+            if isinstance(result, Tracks) and (road or ego is not None):
+                chosen = result.ego_id if ego is None else ego
+                result = replace(result, ego_id=chosen, road=road or result.road)
+            if result:
+                yield result
+
+    def _handlers(self, account: Account) -> dict[str, Callable[[Any], Message | None]]:
+        def on_line(message: Any) -> None:
+            self.line = adapters.reference_line(message)
+
+        own = {name: partial(codec.decode, kind) for name, kind in _OWN.items()}
+        handlers: dict[str, Any] = {**own, CAN_FRAME: adapters.can_frame, PATH: on_line}
+        if not self.scene or (kind := self.bag.topics[self.scene].type) == _TRACKS:
+            return handlers
+        adapter = adapters.ObjectAdapter(self.options, kind)
+
+        def on_objects(message: Any) -> Tracks:
+            tracks, self.line = adapter.on_objects(message), adapter.line
+            if adapter.why_no_ego:
+                account.note(f"some frames have no ego from odometry: {adapter.why_no_ego}")
+            return tracks
+
+        return handlers | {kind: on_objects, ODOMETRY: adapter.on_odometry, PATH: adapter.on_path}
+
+    def _decoded(self, account: Account) -> Iterator[tuple[str, int, Any]]:
+        for name, time, data in self.bag.read(self.names):
+            account.rows += 1
+            topic = self.bag.topics[name]
+            try:
+                types = recorded_types(topic.type, topic.definition)
+                yield name, time, types.deserialize_cdr(data, topic.type)
+            except (SerdeError, AssertionError, IndexError, KeyError):
+                account.drop(1, f"{name}: not a valid {topic.type}")
+            except TypesysError as error:
+                raise InputError(f"{self.bag.path}: {topic.type} is badly defined") from error
+
+
+def _in_stamp_order(
+    messages: Iterable[tuple[str, int, Any]], names: list[str]
+) -> Iterator[tuple[str, Any]]:
+    """Undoes the delays between stamping and recording, but not a loop or a seek."""
+    waiting: list[tuple[int, int, int, int, Any]] = []
+    newest = 0
+    for number, (name, time, message) in enumerate(messages):
+        # A latched path can bear any stamp, and applies from when it was recorded.
+        stamp = newest if hasattr(message, "poses") else codec.stamp_of(message)
+        jumped = stamp < newest - SECOND
+        while waiting and (jumped or waiting[0][3] < time - REORDER_WINDOW):
+            _, rank, _, _, ready = heapq.heappop(waiting)
+            yield names[rank], ready
+        newest = stamp if jumped else max(newest, stamp)
+        heapq.heappush(waiting, (stamp, names.index(name), number, time, message))
+    for _, rank, _, _, ready in sorted(waiting):
+        yield names[rank], ready

@@ -1,0 +1,95 @@
+"""Any input, opened: a data set, a table of tracks, a bag or a CAN log."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.can_logs import is_can_log, read_can_log
+from drivestyle_ros.io.datasets import read_dataset, tables_in
+from drivestyle_ros.io.line_files import given_line
+from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.io.source import Input, Message, Source
+from drivestyle_ros.io.streams import CountedStream
+from drivestyle_ros.traffic.frames import NO_VEHICLE
+
+__all__ = ["Input", "Source", "expand_inputs", "open_input"]
+
+_BAG_FILES = (".mcap", ".db3")
+_BAG_INDEX = "metadata.yaml"
+_TABLE_FRAME = "map"  # a table's x and y name no frame
+
+
+def open_input(path: Path | str, options: InputOptions | None = None) -> Input:
+    path, options = Path(path), options or InputOptions()
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if path.suffix == ".bag" and path.is_file():
+        raise InputError(f"{path}: a ROS 1 bag; rosbags-convert turns it into a ROS 2 one")
+    if path.name == _BAG_INDEX:
+        path = path.parent
+    if is_bag(path):
+        from drivestyle_ros.io.bag_reader import open_bag
+
+        return open_bag(path, path.resolve().name if path.is_dir() else path.stem, options)
+    if path.is_file() and is_can_log(path):
+        return _open_can_log(path, options)
+    dataset = read_dataset(path, options)
+    if line := given_line(options):
+        line.frame_id = _TABLE_FRAME
+    sources = [
+        Source(
+            item.name,
+            item.frames,
+            len(item.frame_bounds()) - 1,
+            item.ego_id,
+            item.road,
+            item.notes,
+            line,
+        )
+        for item in dataset.recordings
+    ]
+    return Input(sources, lambda: dataset.account)
+
+
+def expand_inputs(path: Path) -> list[Path]:
+    """The bags, CAN logs and tables in a folder, to be opened one by one; else the path itself."""
+    if not path.is_dir() or is_bag(path):
+        return [path]
+    others = (item for item in path.iterdir() if is_bag(item) or is_can_log(item))
+    return sorted({*tables_in(path), *others}) or [path]
+
+
+def is_bag(path: Path) -> bool:
+    """A killed recorder leaves a folder of files and no index."""
+    if path.is_dir():
+        return (path / _BAG_INDEX).exists() or any(
+            file.suffix in _BAG_FILES and file.stem.startswith(path.resolve().name)
+            for file in path.iterdir()
+        )
+    return path.suffix in _BAG_FILES
+
+
+def _open_can_log(path: Path, options: InputOptions) -> Input:
+    if options.ego != NO_VEHICLE:
+        raise InputError(f"{path}: a CAN log has no vehicle {options.ego} to be the ego")
+    next(read_can_log(path))
+    stream = CountedStream(partial(_can_frames, path))
+
+    def settle() -> dict[str, Any]:
+        return {**stream.account().as_dict(), "file": str(path), "format": "CAN log"}
+
+    return Input([Source(Path(path.name.removesuffix(".gz")).stem, stream.messages)], settle)
+
+
+def _can_frames(path: Path, account: Account) -> Iterator[Message]:
+    count = 0
+    try:
+        for frame in read_can_log(path):
+            count += 1
+            yield frame
+    except InputError as error:
+        account.note(f"{error}; the log is truncated or damaged there")
+    account.rows = account.used = count
