@@ -1,0 +1,4 @@
+unique_identifier_msgs/UUID object_id
+ObjectClassification[] classification
+TrackedObjectKinematics kinematics
+Shape shape
