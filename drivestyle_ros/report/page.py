@@ -15,6 +15,7 @@ from drivestyle_ros.report.page_packing import pack
 from drivestyle_ros.report.page_reading import read_results
 from drivestyle_ros.report.page_thinning import take_snapshots, thin_decisions, with_changes
 from drivestyle_ros.report.spreadsheet import as_text
+from drivestyle_ros.style.traits import TRAITS
 from drivestyle_ros.traffic.road import LaneType
 
 PAGE = "report.html"
@@ -54,6 +55,7 @@ def _contents(folder: Path) -> dict[str, Any]:
         "inputs": summary["inputs"],
         "recordings": recordings,
         "explanations": EXPLANATIONS,
+        "traits": TRAITS,
         "colours": STYLE_COLOURS,
         "symbols": STYLE_SYMBOLS,
         "laneTypes": [kind.name.lower() for kind in LaneType],

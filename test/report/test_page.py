@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from report.scripted import FOLLOWER, LEADER, SPEED, braking, drive, frame, write_results
 
 from drivestyle_ros.cli.main import main
+from drivestyle_ros.io.account import Account
 from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.report import page_thinning
 from drivestyle_ros.report.page import write_page
@@ -154,8 +156,9 @@ def test_a_bad_track_and_missing_results_spoil_no_other_vehicle(show):
 
 def test_the_data_account_is_shown_and_the_users_text_stays_text(show):
     name = '=</script><!--<img src=x onerror="console.log(1)">, $data\nü'
+    account = Account(name, rows=1234, dropped=Counter({"<b>no position</b>": 7}))
     inputs = [
-        {"path": name, "account": {"rows": 1234, "dropped": {"<b>no position</b>": 7}}},
+        {"path": name, "account": account.as_dict()},
         {"path": "other.csv", "error": "line 3: <i>junk</i>"},
     ]
     page = show({name: drive(1)}, inputs)

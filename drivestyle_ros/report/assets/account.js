@@ -23,21 +23,19 @@ function drawBrakings({ brakings }) {
     limited(brakings, "braking", "brake_events.csv"));
 }
 
-/** Each reader has its own kind of account, so any nesting of names and values is shown. */
-function entries(value) {
-  if (Array.isArray(value)) return value.map((item) => html("div", {}, entries(item)));
-  if (value === null || typeof value !== "object") return value?.toLocaleString("en");
-  const shown = Object.entries(value).map(([name, item]) => [words(name), entries(item)]);
-  return shown.length ? pairs(shown) : "none";
+function accountTable({ format, rows, used, duplicate, dropped }) {
+  const reasons = Object.entries(dropped).map(([reason, count]) => [`dropped: ${reason}`, count]);
+  const counts = [[`read as ${format}`, rows], ["used", used], ["duplicate", duplicate], ...(reasons.length ? reasons : [["dropped", 0]])];
+  return pairs(counts.map(([name, count]) => [name, count.toLocaleString("en")]));
 }
 
 function drawQuality(recording) {
   const failedFirst = report.inputs.toSorted((a, b) => ("error" in b) - ("error" in a));
   const notice = (text) => html("p", { class: "notice" }, text);
-  const inputs = failedFirst.slice(0, LISTED).map(({ path, account, error }) => {
-    const { notes = [], ...counts } = account ?? {};
-    return [html("h3", {}, path), error ? notice(error) : entries(counts), notes.map((note) => quiet(note))];
-  });
+  const inputs = failedFirst.slice(0, LISTED).map(({ path, account, error }) => [
+    html("h3", {}, path),
+    account ? [accountTable(account), account.notes.map(notice)] : notice(error),
+  ]);
   fill(byId("quality"),
     html("h2", {}, "Data quality"),
     html("div", { class: "scroll" }, recording.warnings.map(notice), recording.notes.map((note) => html("p", {}, note)), inputs),
@@ -49,10 +47,7 @@ function drawFacts(recording) {
   const vehicles = Object.values(digest.styles).reduce((sum, count) => sum + count, 0);
   const facts = frames ? [seconds(duration), counted(frames, "frame"), counted(vehicles, "vehicle")] : ["no tracks"];
   fill(byId("facts"), [...facts, decisions.length ? counted(changes.length, "decision change") : "no ego"].join(" · "));
-  fill(byId("legend"),
-    Object.keys(report.colours).map((style) => filled(styleChip(style), { title: "Vehicles of this style when last seen" }, [
-      `${report.symbols[style]} ${style} ${digest.styles[style] ?? 0}`,
-    ])));
+  fill(byId("legend"), Object.keys(report.colours).map((style) => styleChip(style, ` ${digest.styles[style] ?? 0}`)));
   const thinned = snapshots.length
     ? `To keep this page small, vehicles are drawn from ${snapshots.length.toLocaleString("en")} of ${counted(frames, "frame")} and glide between them.`
     : "The page has no room for this recording's vehicles; replay it with fewer others to see them.";

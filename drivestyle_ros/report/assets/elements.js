@@ -25,12 +25,14 @@ const words = (code) => code.replaceAll("_", " ");
 const explained = (reason) => report.explanations[reason] ?? reason;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => (share === null ? "–" : `${Math.round(share * 100)} %`);
-const amount = (value, unit = "", digits = 1) => (value === null ? "–" : `${value.toFixed(digits)}\u00a0${unit}`.trim());
+// Rounded twice, so that -0.04 reads 0.0.
+const amount = (value, unit = "", digits = 1) => (value === null ? "–" : `${Number(value.toFixed(digits)).toFixed(digits)}\u00a0${unit.replace("s2", "s²")}`.trim());
 const seconds = (time) => `${Number(time.toFixed(2))}\u00a0s`;
+const shortGap = (gap, required) => `${amount(gap, "m")}, needs ${amount(required)}`;
 
-function styleChip(style) {
+function styleChip(style, suffix = "") {
   const attributes = { class: "chip", style: `background:${report.colours[style]};color:#000` };
-  return html("span", attributes, `${report.symbols[style]} ${style}`);
+  return html("span", attributes, `${report.symbols[style]} ${style}${suffix}`);
 }
 
 /** A table of [name, value] rows. */

@@ -1,17 +1,11 @@
 // The decision and the vehicle of the moment, and the list of decision changes.
 
 const LISTED_CHANGES = 200;
-const TRAITS = {
-  preferred_headway: "s",
-  standstill_gap: "m",
-  desired_speed: "m/s",
-  usual_acceleration: "m/s²",
-  usual_braking: "m/s²",
-  closing_response: "1/s",
-};
 const ROLES = { front: 7, rear: 8 }; // the highest tendency score in each
 
 const vehicleLink = (id) => html("button", { class: "link", "data-vehicle": id }, `vehicle ${id}`);
+const timeLink = ({ time }) => html("button", { class: "link", "data-time": time }, seconds(time));
+const seenBetween = (items) => [" It is seen between ", timeLink(items[0]), " and ", timeLink(items.at(-1)), "."];
 
 function gapText({ gap, required_gap: required, style_share: share }) {
   if (gap === null || required === null) return "";
@@ -22,19 +16,19 @@ function drawDecision(recording, decision, vehicles) {
   if (!decision) {
     const { decisions } = recording;
     const why = decisions.length
-      ? ["The ego is not on the road now. It first appears at ", html("button", { class: "link", "data-time": decisions[0].time }, seconds(decisions[0].time)), "."]
+      ? ["The ego is not on the road now.", seenBetween(decisions)]
       : "This recording has no ego, so there are no decisions.";
     return fill(byId("decision"), html("h2", {}, "Decision"), quiet(why));
   }
   const verdict = (id, title, chip, found) => {
     const style = vehicles.find((vehicle) => vehicle.id === found.vehicle_id)?.style;
     return html("div", { class: "verdict", id },
-      html("p", {}, html("b", {}, `${title} `), toneChip(chip), found.reason && explained(found.reason)),
+      html("p", {}, html("b", {}, `${title} `), toneChip(chip), explained(found.reason)),
       found.vehicle_id !== null && html("p", {}, vehicleLink(found.vehicle_id), " ", style && styleChip(style), gapText(found)));
   };
   const sides = SIDES.map((side) => {
     const found = sideOf(decision, side);
-    return verdict(side, side === "left" ? "Left lane" : "Right lane", permission(found), found);
+    return verdict(side, laneName(side), permission(found), found);
   });
   return fill(byId("decision"),
     html("h2", {}, `Decision at ${seconds(decision.time)}`),
@@ -43,12 +37,11 @@ function drawDecision(recording, decision, vehicles) {
     sides);
 }
 
-function drawVehicle(recording, id, vehicle) {
+function drawVehicle(recording, id, vehicle, width) {
   if (id === null) return fill(byId("vehicle"), html("h2", {}, "Vehicle"), quiet("Click a vehicle for its traits, primitives and scores."));
   const history = recording.history(id);
   if (!vehicle) {
-    const link = history.length > 0 && [" It first appears at ", html("button", { class: "link", "data-time": history[0].time }, seconds(history[0].time)), "."];
-    return fill(byId("vehicle"), html("h2", {}, `Vehicle ${id}`), quiet("Not on the road now.", link));
+    return fill(byId("vehicle"), html("h2", {}, `Vehicle ${id}`), quiet("Not on the road now.", history.length > 0 && seenBetween(history)));
   }
   const row = tables.vehicles.row(vehicle.row);
   const primitive = (state) => (state < 0 ? "–" : `no. ${state}`);
@@ -57,27 +50,25 @@ function drawVehicle(recording, id, vehicle) {
     ["aggressiveness, 0 to 1", amount(row.aggressiveness, "", 2)],
     ...Object.entries(ROLES).map(([role, top]) => [`${role} tendency, 1 to ${top}`, amount(row[`${role}_tendency`])]),
   ];
-  const traits = Object.entries(TRAITS)
-    .filter(([name]) => name in row)
+  const traits = Object.entries(report.traits)
     .map(([name, unit]) => [words(name), `${amount(row[name], "", 2)} ± ${amount(row[`${name}_sd`], unit, 2)}`]);
-  const motion = `${row.kind} · lane ${row.lane || "–"} · ${amount(row.speed, "m/s")} · ${amount(row.acceleration, "m/s²")}`;
+  const motion = `${row.kind} · lane ${row.lane || "–"} · ${amount(row.speed, "m/s")} · ${amount(row.acceleration, "m/s2")}`;
   const primitives = Object.keys(ROLES).map((role) => [`${role} primitive, ${primitive(row[`${role}_primitive`])}`, primitiveStrip(`${role}_primitive`)]);
   return fill(byId("vehicle"),
     html("h2", {}, `Vehicle ${id} `, styleChip(row.style)),
     quiet(`At ${seconds(vehicle.seen)}: ${motion} · observed for ${amount(row.time_observed, "s")}`),
     html("div", { class: "columns" }, pairs(scores), pairs(traits)),
-    historyChart(history, vehicle.seen, [["aggressiveness", aggressivenessLine], ...primitives]));
+    historyChart(history, vehicle.seen, width, [["aggressiveness", aggressivenessLine], ...primitives]));
 }
 
 const HISTORY_LABELS = 130;
 const HISTORY_POINTS = 400;
 
 /** Rows of [label, drawing], over the part of the vehicle's history that is nearest to `now`. */
-function historyChart(history, now, rows) {
+function historyChart(history, now, right, rows) {
   const first = Math.max(Math.min(lastAt(history, now) - HISTORY_POINTS / 2, history.length - HISTORY_POINTS), 0);
   const shown = history.slice(first, first + HISTORY_POINTS);
   const [from, to] = [shown[0].time, shown.at(-1).time];
-  const right = byId("vehicle").clientWidth - 34;
   const x = scale(from, to, HISTORY_LABELS, right);
   const bottom = rows.length * 18;
   return svg("svg", { height: bottom + 12, style: "margin-top:8px" },
@@ -107,7 +98,7 @@ function primitiveStrip(column) {
   };
 }
 
-const reasonsOf = (decision) => [decision.reason, ...SIDES.map((side) => decision[`${side}_reason`])].filter(Boolean);
+const reasonsOf = (decision) => [decision.reason, ...SIDES.map((side) => decision[`${side}_reason`])];
 
 class ChangeList {
   constructor(recording) {
@@ -148,11 +139,11 @@ class ChangeList {
     const cell = (chip, text, found) => [
       toneChip(chip),
       text,
-      found.vehicle_id !== null && html("div", { class: "quiet" }, `vehicle ${found.vehicle_id} `, gapText(found)),
+      found.vehicle_id !== null && html("div", { class: "quiet" }, `vehicle ${found.vehicle_id}: ${shortGap(found.gap, found.required_gap)}`),
     ];
     fill(byId("change-list"), timedTable(["Advice", "Left lane", "Right lane", "Mode"], shown, (change) => [
       cell(change.action, explained(change.reason), change),
-      ...SIDES.map((side) => sideOf(change, side)).map((found) => cell(permission(found), !found.permitted && words(found.reason ?? ""), found)),
+      ...SIDES.map((side) => sideOf(change, side)).map((found) => cell(permission(found), !found.permitted && words(found.reason), found)),
       change.mode,
     ]));
     const partial = shown.length < this.changes.length;

@@ -1,6 +1,7 @@
 // The page's state and controls. The address holds the state, so a moment can be sent as a link.
 
 const NO_RECORDING = { key: null, road: { boundaries: [] }, digest: { styles: {} }, notes: [], warnings: [], frames: 0 };
+const PADDING = 16; // px, of a section
 const state = { number: 0, time: 0, selected: null, centre: 0, panned: false, playedAt: null };
 let recording, roadView, timeline, changeList;
 
@@ -23,6 +24,8 @@ function openRecording(number) {
 
 function draw() {
   const { time, selected } = state;
+  // Measured before anything is changed, so that the page is laid out once.
+  const [width, panelWidth] = ["player", "vehicle"].map((id) => byId(id).clientWidth - 2 * PADDING);
   const vehicles = recording.vehiclesAt(time);
   const decision = recording.decisionAt(time);
   const egoId = decision?.ego_id ?? null;
@@ -32,11 +35,11 @@ function draw() {
   byId("follow").hidden = !state.panned || egoId === null;
   byId("slider").value = time;
   if (document.activeElement !== byId("time")) byId("time").value = Number(time.toFixed(2));
-  if (recording.snapshots.length) roadView.draw({ vehicles, centre: state.centre ?? 0, metres, decision, egoId, selected });
-  timeline.show(time, Number(byId("span").value));
+  if (recording.snapshots.length) roadView.draw({ vehicles, centre: state.centre ?? 0, metres, decision, egoId, selected, width });
+  timeline.show(time, Number(byId("span").value), width);
   changeList.show(time);
   drawDecision(recording, decision, vehicles);
-  drawVehicle(recording, selected ?? egoId, find(selected ?? egoId));
+  drawVehicle(recording, selected ?? egoId, find(selected ?? egoId), panelWidth);
 }
 
 /** With nobody to follow, the view stays where it is for as long as there is traffic in it. */

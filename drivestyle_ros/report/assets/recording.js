@@ -38,7 +38,7 @@ function holdingAt(items, time) {
 /** What the planner found on one side, in the fields of a decision. */
 function sideOf(decision, side) {
   const names = ["permitted", "reason", "vehicle_id", "gap", "required_gap", "style_share"];
-  return Object.fromEntries(names.map((name) => [name, decision[`${side}_${name}`] ?? null]));
+  return Object.fromEntries(names.map((name) => [name, decision[`${side}_${name}`]]));
 }
 
 class Recording {

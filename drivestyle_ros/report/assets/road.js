@@ -17,21 +17,22 @@ class RoadView {
     this.right = Math.min(low - VERGE / 2, ...boundaries) - VERGE;
   }
 
-  draw({ vehicles, centre, metres, decision, egoId, selected }) {
-    const width = byId("road").clientWidth;
+  draw({ vehicles, centre, metres, decision, egoId, selected, width }) {
     const across = this.left - this.right;
     // Lanes stay tall enough for labels, at the cost of true proportions in a wide view.
-    const height = Math.min(Math.max(width / metres, 8) * across, 340);
+    const height = Math.min(Math.max(width / metres, 9) * across, 340);
     const [from, to] = [centre - metres / 2, centre + metres / 2];
     this.x = scale(from, to, 0, width);
     this.y = scale(this.left, this.right, 0, height);
     const visible = vehicles.filter(({ s, length }) => s + length > from && s - length < to);
     const find = (id) => vehicles.find((vehicle) => vehicle.id === id);
+    const gaps = decision ? this.gaps(decision, find) : [];
     filled(byId("road"), { height: height + RULER_HEIGHT }, [
       this.lanes(width, height),
       ticks(from, to, 10).map((s) => svg("text", { x: this.x(s), y: height + 10, "text-anchor": "middle" }, `${s} m`)),
+      gaps.map(({ bar }) => bar),
       visible.map((vehicle) => this.vehicle(vehicle, vehicle.id === egoId, vehicle.id === selected)),
-      decision && this.gaps(decision, find),
+      gaps.map(({ label }) => label),
     ]);
     this.drawOverview(vehicles, find(egoId), from, to, width);
   }
@@ -46,7 +47,7 @@ class RoadView {
       const end = Math.min(Math.max(this.x(ends[k] ?? Infinity), 0), width);
       const special = name !== "driving";
       return [
-        svg("rect", { class: special ? "lane special" : "lane", y: top, width: end, height: bottom - top + 0.5 }),
+        svg("rect", { class: special ? "lane special" : "lane", y: top, width: end, height: bottom - top }),
         svg("text", { class: "lane-name", x: 6, y: (top + bottom) / 2 + 4 }, k + 1, special && ` ${name}`),
       ];
     });
@@ -65,14 +66,13 @@ class RoadView {
     const box = this.box(vehicle);
     const obstacle = kind === "obstacle";
     const symbol = obstacle ? "×" : report.symbols[style];
-    const label = box.width > 12 + 6 * id.length ? `${symbol}${id}` : symbol;
-    const middle = { x: this.x(vehicle.s), "text-anchor": "middle" };
+    const name = isEgo ? "ego" : id;
+    const label = box.width > 12 + 6.5 * name.length ? `${symbol}${name}` : symbol;
     return svg("g", { class: "vehicle", "data-vehicle": id },
       svg("title", {}, `${id}: ${obstacle ? kind : style}`),
       svg("rect", { ...box, fill: obstacle ? "#fff" : report.colours[style] }),
-      svg("text", { ...middle, class: "dark", y: this.y(vehicle.d) + 4 }, label),
-      (isEgo || isSelected) && svg("rect", { ...this.box(vehicle, 3), class: isEgo ? "ring" : "ring selected" }),
-      isEgo && svg("text", { ...middle, class: "outlined", y: box.y - 6 }, "ego"));
+      svg("text", { class: "dark", x: this.x(vehicle.s), y: this.y(vehicle.d) + 4, "text-anchor": "middle" }, label),
+      (isEgo || isSelected) && svg("rect", { ...this.box(vehicle, 3), class: isEgo ? "ring" : "ring selected" }));
   }
 
   /** For each vehicle that decided something: its gap to the ego, over the gap that is required. */
@@ -80,20 +80,20 @@ class RoadView {
     const ego = find(decision.ego_id);
     const verdicts = [...SIDES.map((side) => sideOf(decision, side)), decision];
     const distinct = new Map(verdicts.map((verdict) => [verdict.vehicle_id, verdict]));
-    return [...distinct.values()].map(({ vehicle_id: id, gap, required_gap: required }) => {
+    return [...distinct.values()].flatMap(({ vehicle_id: id, gap, required_gap: required }) => {
       const other = find(id);
-      if (!ego || !other || gap === null || required === null) return null;
+      if (!ego || !other || gap === null || required === null) return [];
       const direction = other.s < ego.s ? -1 : 1;
       const bumper = ego.s + (direction * ego.length) / 2;
       const [start, end, needed] = [0, Math.max(gap, 0), required].map((metres) => this.x(bumper + direction * metres));
       const y = this.y(other.d);
-      const text = `${gap.toFixed(1)} m, needs ${required.toFixed(1)}`;
-      const place = { x: start + 6 * direction, y: y + 21, "text-anchor": direction < 0 ? "end" : "start" };
-      return [
-        svg("rect", { class: "needed", x: Math.min(start, needed), y: y - 9, width: Math.abs(needed - start), height: 18 }),
+      const outwards = other.d > ego.d + 1 ? -13 : 21;
+      const place = { x: start + 6 * direction, y: y + outwards, "text-anchor": direction < 0 ? "end" : "start" };
+      const bar = [
+        svg("rect", { class: "needed", x: Math.min(start, needed), y: y - 10, width: Math.abs(needed - start), height: 20 }),
         svg("path", { class: "measure", d: `M${start} ${y - 5}v10m0 -5H${end}m0 -5v10` }),
-        svg("text", { class: "outlined gap", ...place }, text),
       ];
+      return { bar, label: svg("text", { class: "outlined", ...place }, shortGap(gap, required)) };
     });
   }
 

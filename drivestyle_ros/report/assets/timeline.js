@@ -2,7 +2,7 @@
 
 const LABEL_WIDTH = 96;
 const BAND = 20;
-const GAP_HEIGHT = 56;
+const GAP_HEIGHT = 44;
 
 // [background, class of the text on it]. None is a style's colour.
 const PALE = ["#e4e8ed", "dark"];
@@ -22,22 +22,15 @@ function toneChip(name) {
   return html("span", { class: "chip", style: `background:${background};color:${text === "light" ? "#fff" : "#000"}` }, words(name));
 }
 
+const laneName = (side) => (side === "left" ? "Left lane" : "Right lane");
 const permission = (verdict) => (verdict.permitted ? "permitted" : "refused");
 
 function sideBand(side) {
   return (decision) => {
     const verdict = sideOf(decision, side);
-    return [permission(verdict), verdict.permitted || !verdict.reason ? permission(verdict) : `refused: ${words(verdict.reason)}`];
+    return [permission(verdict), verdict.permitted ? permission(verdict) : `refused: ${words(verdict.reason)}`];
   };
 }
-
-// Each gives a decision's tone and label.
-const BANDS = {
-  "Advice": ({ action, reason }) => [action, `${words(action)}: ${words(reason)}`],
-  "Left lane": sideBand("left"),
-  "Right lane": sideBand("right"),
-  "Mode": ({ mode }) => [mode, mode],
-};
 
 class Timeline {
   constructor(recording) {
@@ -45,16 +38,17 @@ class Timeline {
     const { decisions, duration } = recording;
     // The ego may be on the road for only one minute of fifteen.
     this.extent = decisions.length ? [decisions[0].time, decisions.at(-1).until] : [0, duration * 1.02 || 1];
-    this.bands = Object.entries(BANDS).map(([name, describe]) => [name, spans(decisions, describe)]);
+    this.advice = spans(decisions, ({ action, reason }) => [action, `${words(action)}: ${words(reason)}`]);
+    this.modes = spans(decisions, ({ mode }) => [mode, mode]);
+    this.sides = Object.fromEntries(SIDES.map((side) => [side, spans(decisions, sideBand(side))]));
   }
 
   /** Turns a page of `span` seconds when the time leaves the one shown. */
-  show(time, span) {
+  show(time, span, width) {
     const [first, last] = this.extent;
     const page = Math.floor((Math.min(Math.max(time, first), last - ROUNDING) - first) / span);
     const from = page ? first + page * span : first;
     const to = span < last - first ? from + span : last;
-    const width = byId("timeline").clientWidth;
     if (this.shown !== `${from} ${to} ${width}`) this.draw(from, to, width);
     this.shown = `${from} ${to} ${width}`;
     this.cursor.setAttribute("transform", `translate(${time < from || time > to ? -9 : this.x(time)})`);
@@ -64,12 +58,15 @@ class Timeline {
     const { decisions, brakings } = this.recording;
     this.x = scale(from, to, LABEL_WIDTH, width - 16);
     const within = (items) => items.filter(({ time, until = time }) => until >= from && time <= to);
-    const rows = decisions.length ? this.bands.map(([name, all]) => [name, BAND, this.band(within(all), from, to)]) : [];
-    if (decisions.length) rows.push(["", GAP_HEIGHT, this.gapChart(within(decisions).filter(({ time }) => time >= from))]);
-    if (brakings.length) rows.push(["Ego brakings", decisions.length ? BAND : 4 * BAND, null]);
+    const band = (name, all) => [name, BAND, this.band(within(all), from, to)];
+    const judged = decisions.filter(({ time }) => from <= time && time <= to);
+    const sides = SIDES.flatMap((side) => [band(laneName(side), this.sides[side]), ["", GAP_HEIGHT, this.gapChart(judged, side)]]);
+    const rows = decisions.length ? [band("Advice", this.advice), ...sides, band("Mode", this.modes)] : [];
+    const bars = decisions.length ? BAND : 4 * BAND;
+    if (brakings.length) rows.push(["Ego brakings", bars, this.brakings(within(brakings), bars)]);
     let top = 0;
     const drawn = rows.map(([name, height, content]) => {
-      const row = svg("g", { transform: `translate(0 ${top})` }, svg("text", { y: 14 }, name), content ?? this.brakings(within(brakings), height));
+      const row = svg("g", { transform: `translate(0 ${top})` }, svg("text", { y: 14 }, name), content);
       top += height + 2;
       return row;
     });
@@ -97,23 +94,23 @@ class Timeline {
     });
   }
 
-  gapChart(decisions) {
-    const largest = decisions.reduce((most, { required_gap: gap }) => Math.max(most, gap), 10);
-    const ceiling = Math.ceil((1.25 * largest) / 10) * 10;
-    const y = scale(0, ceiling, GAP_HEIGHT - 3, 5);
+  /** The gap to the vehicle that decides a side, and the gap required. */
+  gapChart(decisions, side) {
     const stride = Math.ceil(decisions.length / 4000);
-    const shown = decisions.filter((_, k) => k % stride === 0);
-    const line = (name) => shown.flatMap((decision, k) => [
-      ...(decision.vehicle_id === shown[k - 1]?.vehicle_id ? [] : [null]),
-      decision[name] === null ? null : [this.x(decision.time), y(Math.min(Math.max(decision[name], 0), ceiling))],
+    const shown = decisions.filter((_, k) => k % stride === 0).map((decision) => ({ ...sideOf(decision, side), time: decision.time }));
+    const required = Float64Array.from(shown, (found) => found.required_gap ?? 0).sort();
+    const ceiling = 10 * Math.ceil(0.15 * (required[Math.floor(0.95 * required.length)] || 10));
+    const y = scale(0, ceiling, GAP_HEIGHT - 3, 2);
+    const line = (name) => shown.flatMap((found, k) => [
+      ...(found.vehicle_id === shown[k - 1]?.vehicle_id ? [] : [null]),
+      found[name] === null ? null : [this.x(found.time), y(Math.min(Math.max(found[name], 0), ceiling))],
     ]);
     return [
-      svg("text", { y: 14 }, `0 to ${ceiling} m`),
+      svg("text", { y: 10 }, `0 to ${ceiling} m`),
       [["gap", ""], ["required", "required"]].map(([name, className], k) => [
-        curve([[1, 26 + 14 * k], [17, 26 + 14 * k]], className),
-        svg("text", { x: 23, y: 30 + 14 * k }, name),
+        curve([[1, 20 + 13 * k], [17, 20 + 13 * k]], className),
+        svg("text", { x: 23, y: 24 + 13 * k }, name),
       ]),
-      svg("path", { class: "grid", d: `M${LABEL_WIDTH} ${y(0)}H${byId("timeline").clientWidth - 16}` }),
       curve(line("gap")),
       curve(line("required_gap"), "required"),
     ];
