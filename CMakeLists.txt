@@ -8,6 +8,8 @@ find_package(std_msgs REQUIRED)
 
 file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs)
+# CMake refuses to export NumPy's include folder from a .venv inside the source folder.
+set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
 
 # ament_python_install_package would collide with the generated Python package of the same name.
 ament_get_python_install_dir(python_dir)

@@ -13,6 +13,7 @@ from typing import Any
 from drivestyle_ros import __version__
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.io.sources import expand_inputs
 from drivestyle_ros.outputs import require_unused, staged
 from drivestyle_ros.parallel import Workers
 from drivestyle_ros.pipeline import PipelineParameters
@@ -72,7 +73,8 @@ def replay_files(
 def _jobs(
     inputs: Sequence[Path], parts: Path, options: InputOptions, parameters: PipelineParameters
 ) -> list[_Job]:
-    paths = list(dict.fromkeys(Path(os.path.abspath(path)) for path in inputs))
+    files = (file for path in inputs for file in expand_inputs(path))
+    paths = list(dict.fromkeys(Path(os.path.abspath(file)) for file in files))
     namesakes = Counter(path.name.partition(".")[0] for path in paths)
     common = os.path.commonpath([path.parent for path in paths])
     jobs = []

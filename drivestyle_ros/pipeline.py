@@ -1,12 +1,13 @@
 """The stages wired together, with no ROS."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.result import BrakeEvent, BrakeSignal, BrakingStyle, CanFrame
 from drivestyle_ros.configuration import PipelineParameters
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.source import Message
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.selector import ModeSelector
 from drivestyle_ros.planning.planner import Planner
@@ -18,9 +19,7 @@ from drivestyle_ros.tendency.scorer import TendencyScorer
 from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.smoothing import Smoother
 
-__all__ = ["Message", "Pipeline", "PipelineParameters", "Step"]
-
-Message = Tracks | CanFrame | BrakeSignal
+__all__ = ["Pipeline", "PipelineParameters", "Step"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,19 +55,29 @@ class Pipeline:
     def run(
         self, messages: Iterable[Message], warn: Callable[[str], None]
     ) -> Iterator[Step | BrakeEvent]:
-        """A whole recording. Like the nodes, it skips a frame that cannot be used and says why."""
+        """A whole recording. Like the nodes, it skips a message that cannot be used, and says why.
+
+        Raises InputError if none could be used.
+        """
+        refusal, used = None, False
         for message in messages:
-            if isinstance(message, CanFrame):
-                yield from self.braking.on_can(message)
-            elif isinstance(message, BrakeSignal):
-                yield from self.braking.on_signal(message)
+            try:
+                results = self._results(message)
+            except InputError as error:
+                refusal = error
+                warn(f"skipped: {error}")
             else:
-                try:
-                    step = self.step(message)
-                except InputError as error:
-                    warn(f"frame skipped: {error}")
-                    continue
-                yield step
-                yield from step.events
+                used = True
+                yield from results
+        if refusal and not used:
+            raise refusal
         yield from self.braking.finish()
         self.mode.close()
+
+    def _results(self, message: Message) -> Sequence[Step | BrakeEvent]:
+        if isinstance(message, CanFrame):
+            return self.braking.on_can(message)
+        if isinstance(message, BrakeSignal):
+            return self.braking.on_signal(message)
+        step = self.step(message)
+        return [step, *step.events]

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+from tqdm import tqdm
 
 from drivestyle_ros.braking.result import BrakeEvent
+from drivestyle_ros.io.datasets import recording_from_table
 from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.io.source import Message
 from drivestyle_ros.io.sources import open_input
-from drivestyle_ros.pipeline import Message, Pipeline, PipelineParameters
+from drivestyle_ros.pipeline import Pipeline, PipelineParameters
 from drivestyle_ros.report.folder import TABLES, RecordingWriter, write_summary
 from drivestyle_ros.report.tables import Tabulator
 
@@ -29,8 +32,6 @@ def replay_to_folder(
     path: Path, prefix: str, folder: Path, options: InputOptions, parameters: PipelineParameters
 ) -> None:
     """Writes the tables and summary of one input. `prefix` goes before its recordings' names."""
-    from tqdm import tqdm
-
     opened = open_input(path, options)
     folder.mkdir()
     recordings = []
@@ -49,14 +50,13 @@ def replay_table(
     table: Any, options: InputOptions | None = None, parameters: PipelineParameters | None = None
 ) -> Results:
     """`table` is a pandas or Polars frame of tracks, with the columns of a native track file."""
-    from drivestyle_ros.io.datasets import recording_from_table
-
     recording = recording_from_table(table, options)
     chunks: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
     notes = list(recording.notes)
     tabulator = Tabulator(recording.name, lambda name, chunk: chunks[name].append(chunk))
     _tabulate(recording.frames(), parameters, tabulator, notes.append)
-    return Results(*(pl.concat(chunks[name]).fill_nan(None) for name in TABLES), notes=notes)  # type: ignore[call-arg]
+    vehicles, decisions, events = (pl.concat(chunks[name]).fill_nan(None) for name in TABLES)
+    return Results(vehicles, decisions, events, notes)
 
 
 def _tabulate(

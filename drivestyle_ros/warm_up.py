@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks, Traffic
+from drivestyle_ros.traffic.reference_line import ReferenceLine
 from drivestyle_ros.traffic.road import LaneType, Road
 from drivestyle_ros.traffic.smoothing import Smoother
 
@@ -37,9 +38,16 @@ def warm_up(step: Callable[[Traffic], object]) -> None:
         step(smoother.step(tracks))
 
 
+def warm_up_reference_line() -> None:
+    line, point = ReferenceLine([(0, 0), (100, 0)]), np.ones(2)
+    line.to_road(point, point)
+    line.to_map(point, point)
+
+
 def warm_up_pipeline() -> None:
     from drivestyle_ros.pipeline import Pipeline
 
+    warm_up_reference_line()
     pipeline = Pipeline()
     for tracks in warm_up_frames():
         pipeline.step(tracks)

@@ -23,6 +23,7 @@ from drivestyle_ros.nodes.health import READY, Health, InputHealth
 from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message
 from drivestyle_ros.parameters import Parameters
 from drivestyle_ros.traffic.reference_line import ReferenceLine
+from drivestyle_ros.warm_up import warm_up_reference_line
 
 Group = TypeVar("Group", bound=Parameters)
 Value = TypeVar("Value")
@@ -84,9 +85,10 @@ class StackNode(Node):
         handle: Callable[[Any], object],
         qos: QoSProfile = RELIABLE,
         required: bool = True,
+        watch_qos: bool = True,
     ) -> Any:
         """Bad input costs its own message and no more."""
-        source = self.health.inputs[topic] = InputHealth(required)
+        source = self.health.inputs.setdefault(topic, InputHealth(required))
 
         def guarded(message: Any) -> None:
             start = monotonic()
@@ -97,7 +99,8 @@ class StackNode(Node):
             self.health.handled(topic, start, monotonic())
 
         def mismatched(event: Any) -> None:
-            source.qos_mismatch = qos_policy_name_from_kind(event.last_policy_kind)
+            if watch_qos:
+                source.qos_mismatch = qos_policy_name_from_kind(event.last_policy_kind)
 
         def lost(event: Any) -> None:
             self.drop(f"{topic}: lost in transport", event.total_count_change)
@@ -118,6 +121,7 @@ class StackNode(Node):
         def converted(message: Path) -> None:
             handle(reference_line(message))
 
+        warm_up_reference_line()
         self.listen(Path, topics.REFERENCE_LINE, converted, LATCHED, required=False)
 
     def finish(self, error: Exception | None = None) -> None:

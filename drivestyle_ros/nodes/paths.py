@@ -25,12 +25,13 @@ class PathBuilder:
         stamp, heading = plan.decision.stamp, _heading(plan.s, plan.d)
         if line is None:
             return self._build(stamp, codec.ROAD_FRAME, plan.times, plan.s, plan.d, heading)
-        x, y, road_heading = line.from_road(plan.s, plan.d)
+        x, y, road_heading = line.to_map(plan.s, plan.d)
         return self._build(stamp, line.frame_id, plan.times, x, y, road_heading + heading)
 
     def from_line(self, line: ReferenceLine) -> Path:
+        """Path has no field for the first point's s, so the poses' stamps carry it."""
         x, y = line.points.T
-        return self._build(0, line.frame_id, np.zeros(len(x)), x, y, _heading(x, y))
+        return self._build(0, line.frame_id, np.full(len(x), line.start), x, y, _heading(x, y))
 
     def _build(
         self, stamp: int, frame_id: str, times: Floats, x: Floats, y: Floats, heading: Floats
