@@ -136,7 +136,7 @@ class Scene:
         return self._pool[key]
 
     def _places(self, s: Floats, d: Floats) -> list[tuple[float, float, float]]:
-        x, y, heading = self._line.from_road(s, d) if self._line else (s, d, np.zeros(len(s)))
+        x, y, heading = self._line.to_map(s, d) if self._line else (s, d, np.zeros(len(s)))
         return list(zip(x.tolist(), y.tolist(), heading.tolist(), strict=True))
 
 

@@ -59,7 +59,8 @@ def thin_decisions(decisions: pl.DataFrame) -> pl.DataFrame:
 
 def take_snapshots(path: Path, decisions: pl.DataFrame) -> Snapshots:
     """Frames spread over time, and those of decision changes. Only these are parsed in full."""
-    with_ego = set(decisions.select(*_KEY).iter_rows())
+    spans = decisions.group_by("recording").agg(first=pl.min("time"), last=pl.max("time"))
+    ego_spans = {recording: span for recording, *span in spans.iter_rows()}
     changed = decisions.filter("changed").select(*_KEY).iter_rows()
     changes = {key: number for number, key in enumerate(changed)}
     steady, at_changes = _Sieve(MAX_STEADY_ROWS), _Sieve(MAX_CHANGE_ROWS)
@@ -72,7 +73,9 @@ def take_snapshots(path: Path, decisions: pl.DataFrame) -> Snapshots:
             if is_last or not frame.ordinal:
                 steady.add(frame, _halvings(frame.recording_number) + _AT_END)
             else:
-                steady.add(frame, _halvings(frame.ordinal) + _WITH_EGO * (key in with_ego))
+                first, last = ego_spans.get(frame.recording, (0, -1))
+                with_ego = first <= frame.time <= last
+                steady.add(frame, _halvings(frame.ordinal) + _WITH_EGO * with_ego)
             if key in changes:
                 at_changes.add(frame, _halvings(changes[key]))
     kept = sorted({frame for _, frame in steady.ranked + at_changes.ranked})

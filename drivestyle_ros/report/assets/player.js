@@ -25,7 +25,7 @@ function openRecording(number) {
 function draw() {
   const { time, selected } = state;
   // Measured before anything is changed, so that the page is laid out once.
-  const [width, panelWidth] = ["player", "vehicle"].map((id) => byId(id).clientWidth - 2 * PADDING);
+  const [width, panelWidth] = ["player", "vehicle"].map((id) => Math.max(byId(id).clientWidth - 2 * PADDING, 200));
   const vehicles = recording.vehiclesAt(time);
   const decision = recording.decisionAt(time);
   const egoId = decision?.ego_id ?? null;
