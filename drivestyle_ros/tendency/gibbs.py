@@ -68,7 +68,7 @@ class GibbsSampler:
         """Returns the log-likelihood of the parameters that it drew."""
         counts = self.counts()
         self._weights = draw_weights(self._weights, counts.moves, self._random)
-        model = self._drawn_model(counts)
+        model = self.draw_model(counts)
         draws = [model.sample_states(sequence, self._random) for sequence in self.sequences]
         self.labels = np.concatenate([labels for labels, _ in draws])
         return sum(log_likelihood for _, log_likelihood in draws)
@@ -100,8 +100,8 @@ class GibbsSampler:
         before, after = residuals[:, :-1][:, within], residuals[:, 1:][:, within]
         power = (before**2 + after**2).sum(axis=1) / 2 + _TINY
         correlation = max(0.0, np.mean((before * after).sum(axis=1) / power))
-        # A slow swing is behaviour, not noise: the shortest primitive stays worth two samples.
-        least = min(1.0, 2 * self.prior.step / self.prior.shortest)
+        # A slow swing is behaviour, not noise: the shortest primitive stays worth one sample.
+        least = min(1.0, self.prior.step / self.prior.shortest)
         self.sample_weight = max(float((1 - correlation) / (1 + correlation)), least)
 
     def merge_twins(self) -> None:
@@ -147,7 +147,7 @@ class GibbsSampler:
             row[:] = ((means - self._random.choice(means, p=nearest / nearest.sum())) ** 2).sum(1)
         return np.repeat(distances.argmin(axis=0), sizes)
 
-    def _drawn_model(self, counts: Counts) -> Hsmm:
+    def draw_model(self, counts: Counts) -> Hsmm:
         random = self._random
         moves = random.gamma(counts.moves + ROW_CONCENTRATION * self._weights) + _TINY
         ended, continued = map(random.gamma, self._hazard_posterior(counts))

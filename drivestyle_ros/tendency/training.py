@@ -18,7 +18,7 @@ from drivestyle_ros.traffic.smoothing import Smoother
 
 SWEEPS = 150
 MIN_TRACK = 2.0  # s
-MIN_SECONDS = 120.0  # of driving, all vehicles together
+MIN_SECONDS = 60.0  # of driving, all vehicles together
 MAX_SAMPLES = 50_000  # for the sampler; more add time and nothing else
 
 

@@ -68,22 +68,22 @@ def semantic_grids(model: TendencyModel, track: Track) -> Figure:
     panels = figure.subplots(2, 3, sharex="row", sharey="row")
     for row, hsmm, thresholds in zip(panels, model.primitives, model.thresholds, strict=True):
         across, up, layer = parts = PARTS[thresholds.role]
-        scores = 1 + sum(np.ix_(*(part.points for part in parts)))
+        x_points, y_points, z_points = np.ix_(*(part.points for part in parts))
+        scores = 1 + x_points + y_points + z_points
         visits = np.zeros_like(scores)
         for mean in segment_means(hsmm, track.of(thresholds.features))[2]:
             visits[tuple(thresholds.levels(mean))] += 1
         names = [name.replace("_", " ") for name in thresholds.features]
         for z, axes in enumerate(row):
-            axes.imshow(
-                np.take(scores, z, 2).T, "Blues", origin="lower", vmin=1, vmax=13, aspect="auto"
-            )
+            axes.imshow(scores[:, :, z].T, "Blues", origin="lower", vmin=1, vmax=13, aspect="auto")
             for x, y in product(range(len(across.levels)), range(len(up.levels))):
                 count = visits[x, y, z]
-                text = f"{np.asarray(scores)[x, y, z]}" + (f" ({count})" if count else "")
+                text = f"{scores[x, y, z]}" + (f" ({count})" if count else "")
                 axes.text(x, y, text, ha="center", va="center", weight="bold" if count else None)
             axes.set_xticks(range(len(across.levels)), across.levels, rotation=30, ha="right")
             axes.set_yticks(range(len(up.levels)), up.levels)
-            axes.set(title=f"{thresholds.role}, {names[2]}: {layer.levels[z]}", xlabel=names[0])
+            axes.set_title(f"{thresholds.role} role\n{names[2]}: {layer.levels[z]}", fontsize=10)
+            axes.set_xlabel(names[0])
         row[0].set_ylabel(names[1])
     return figure
 

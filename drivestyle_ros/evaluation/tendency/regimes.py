@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -79,27 +80,32 @@ def separation(tracks: Sequence[Track], drivers: dict[int, Driver], seed: int) -
 
 def rate_agreement(seed: int, parameters: TendencyParameters) -> Rows:
     """One simulated drive, measured at 50 Hz and thinned, so each rate has noise of its own."""
-    recording, _ = simulate(seed, density=14, rate=50)
-    at_10, at_25, at_2 = (
-        {
-            track.vehicle_id: track.scores[-1]
-            for track in scored([thinned(recording, rate)], parameters)
-        }
-        for rate in (10, 25, 2)
-    )
     rows = []
-    for name, other in (("25 Hz against 10 Hz", at_25), ("2 Hz against 10 Hz", at_2)):
-        pairs = np.array([(at_10[id_], other[id_]) for id_ in at_10 if id_ in other])
-        rows += _agreement(f"{name}, simulated", pairs[:, 0], pairs[:, 1])
+    for noise, tracks in ((0, "exact"), (1, "noisy")):
+        recording, _ = simulate_traffic(seed, seconds=SECONDS, rate=50, noise=noise)
+        final = {
+            rate: {
+                t.vehicle_id: t.scores[-1] for t in scored([thinned(recording, rate)], parameters)
+            }
+            for rate in (10, 25, 2)
+        }
+        for rate in (25, 2):
+            pairs = np.array(
+                [(final[10][i], final[rate][i]) for i in final[10] if i in final[rate]]
+            )
+            name = f"{rate} Hz against 10 Hz, {tracks} simulated tracks"
+            rows += _agreement(name, pairs[:, 0], pairs[:, 1])
     return rows
 
 
 def thinned(recording: Recording, rate: int) -> Recording:
     kept = recording.stamps % (SECOND // rate) == 0
-    columns = {field.name: getattr(recording, field.name) for field in fields(recording)}
+    columns: dict[str, Any] = {
+        field.name: getattr(recording, field.name) for field in fields(recording)
+    }
     return replace(
         recording, **{n: c[kept] for n, c in columns.items() if isinstance(c, np.ndarray)}
-    )  # type: ignore[arg-type]
+    )
 
 
 def hindsight_agreement(name: str, unforgetting: Sequence[Track], model: TendencyModel) -> Rows:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.outcome import Outcome
 from drivestyle_ros.evaluation.tendency import boundaries, paper, plots, regimes
 from drivestyle_ros.io.recording import Recording
@@ -41,7 +42,10 @@ def evaluate(
     live = TendencyParameters(model=str(model or SHIPPED))
     outcome = Outcome(f"{source}; boundaries on generated sequences")
     live_model = TendencyModel.load(Path(live.model))
-    _add_paper_protocol(outcome, recordings, vehicle_id, seed)
+    try:
+        _add_paper_protocol(outcome, recordings, vehicle_id, seed)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
     _add_live_stage(outcome, recordings, live, live_model, seed)
     rows = outcome.tables["boundaries"] = boundaries.compare(seed, repeats, workers)
     outcome.plots["boundaries"] = boundaries.plot(rows)
