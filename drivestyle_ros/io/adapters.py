@@ -168,7 +168,16 @@ class ObjectAdapter:
             kind[row] = Kind.OBSTACLE
             if ids[row] == ego_id:
                 ego_id, self.why_no_ego = NO_VEHICLE, "the ego drives against the reference line"
-        columns = (ids, kind, s, d, length, width, speed, np.full(len(ids), np.nan))
+        columns: tuple[Any, ...] = (
+            ids,
+            kind,
+            s,
+            d,
+            length,
+            width,
+            speed,
+            np.full(len(ids), np.nan),
+        )
         return Tracks(stamp, ego_id, self.road, *(column[kept] for column in columns))
 
 

@@ -1,6 +1,7 @@
 """From rows in the road frame and SI units, in any order, to a `Recording`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,13 +18,15 @@ ONCOMING = "oncoming vehicle"
 ONCOMING_SPEED = -1.0  # m/s
 
 _LAST_STAMP = 2**31 * SECOND  # ROS keeps seconds in 32 bits
-_SAMPLE_ROWS = 100_000
+_SAMPLE_ROWS = 50_000
 _FASTEST = 100.0  # m/s
 
 _STAMP, _ID = pl.col("stamp"), pl.col("id")
 _SAME_VEHICLE = _ID.diff() == 0
 _STEP = pl.when(_SAME_VEHICLE).then(_STAMP.diff())  # these two need rows in track order
 _RATE = pl.col("s").diff() / _STEP * SECOND
+
+Groups = dict[tuple[Any, ...], list[pl.DataFrame]]
 
 
 def keep(rows: pl.DataFrame, wanted: pl.Expr, account: Account, reason: str) -> pl.DataFrame:
@@ -44,7 +47,7 @@ def in_frames(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
     """One row per vehicle and frame, in stamp order. `rows` has stamp, id, kind, s and d."""
     rows = keep(rows, _STAMP.is_not_null() & _ID.is_not_null(), account, "no time or no id")
     absent = [pl.lit(None, pl.Float64).alias(name) for name in MEASURES if name not in rows]
-    rows = _without_duplicates(rows.with_columns(absent).sort("stamp", "id"), account)
+    rows = _without_duplicates(rows.with_columns(absent).rechunk().sort("stamp", "id"), account)
     if rows.is_empty():
         return rows
     if rows["stamp"][0] < 0:
@@ -62,13 +65,16 @@ def in_frames(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
 
 def recording(name: str, rows: pl.DataFrame, road: Road, account: Account) -> Recording:
     """`rows` come from `in_frames`."""
+    measures: dict[str, Any] = {
+        name: rows[name].cast(pl.Float64).to_numpy(writable=True) for name in MEASURES
+    }
     made = Recording(
         name,
         road,
         rows["stamp"].to_numpy(writable=True),
         rows["id"].to_numpy(writable=True),
         rows["kind"].cast(pl.UInt8).to_numpy(writable=True),
-        *(rows[measure].cast(pl.Float64).to_numpy(writable=True) for measure in MEASURES),
+        **measures,
     )
     crowd = int(np.diff(made.frame_bounds()).max())
     if crowd > MAX_VEHICLES:
@@ -82,13 +88,18 @@ def recording(name: str, rows: pl.DataFrame, road: Road, account: Account) -> Re
 
 
 def gather(
-    groups: dict[tuple[object, ...], list[pl.DataFrame]],
+    groups: Groups,
     rows: pl.DataFrame,
     keys: Sequence[str],
     account: Account,
 ) -> None:
     """Sorts a chunk's rows into `groups`, so that no step has to copy the whole table."""
-    for key, part in rows.partition_by(keys, as_dict=True, include_key=False).items():
+    alike = rows.select(pl.all_horizontal(pl.col(keys).eq_missing(pl.col(keys).first())).all())
+    if len(rows) and alike.item():
+        parts = {rows.select(keys).row(0): rows.drop(keys)}
+    else:
+        parts = rows.partition_by(keys, as_dict=True, include_key=False)
+    for key, part in parts.items():
         groups.setdefault(key, []).append(part)
     if len(groups) > MAX_RECORDINGS:
         raise InputError(f"{account.file}: more than {MAX_RECORDINGS} recordings, the limit")

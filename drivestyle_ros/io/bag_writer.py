@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from rosbags.interfaces import (
     Qos,
@@ -23,7 +23,7 @@ from drivestyle_ros.io.bag_types import PATH, BagFactory, known_types
 from drivestyle_ros.io.source import Source
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
 
-METADATA_VERSION = 8  # Jazzy writes 9 and reads 8, whose QoS older releases understand too
+METADATA_VERSION: Final = 8  # Jazzy writes 9 and reads 8, whose QoS older releases understand too
 
 _TOPICS = {Tracks: topics.TRACKS, CanFrame: topics.CAN, BrakeSignal: topics.BRAKE_SIGNAL}
 _UNSET = QosTime(0, 0)

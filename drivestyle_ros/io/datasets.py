@@ -135,7 +135,7 @@ def _not_empty(found: Iterable[Recording], account: Account) -> list[Recording]:
 
 def _series(column: Any, name: str, kind: type) -> pl.Series:
     """Through NumPy, because Polars needs pyarrow to take pandas' own types."""
-    values = column.to_numpy()
+    values = column.to_numpy("M8[us]") if getattr(column.dtype, "tz", None) else column.to_numpy()
     if values.dtype.kind == "O":
         present = column.is_not_null() if isinstance(column, pl.Series) else column.notna()
         values = [str(value) if ok else None for value, ok in zip(values, present, strict=True)]

@@ -51,7 +51,7 @@ def read_mapped(
     account: Account,
 ) -> Iterator[Recording]:
     """`chunks` have the columns of `mapping.table_columns`. A recording for each `recording`."""
-    groups: dict[tuple[object, ...], list[pl.DataFrame]] = {}
+    groups: assembly.Groups = {}
     for chunk in chunks:
         rows = _in_road_frame(_in_si_units(chunk, mapping, account), mapping, line, account)
         assembly.gather(groups, rows, ("recording",), account)

@@ -45,17 +45,16 @@ COLUMNS = (
 _FRAME_MS = 100
 _USUAL_LENGTH = 4.6  # m
 _KINDS = {1: Kind.MOTORCYCLE, 2: Kind.CAR, 3: Kind.TRUCK}
-_NORTH, _SOUTH = 2, 4
+_DIRECTIONS = {0: "", 2: "north", 4: "south"}  # 1 and 3 are the cross streets
+_SOUTH = 4
 _TIME, _FRAME, _VEHICLE = pl.col("Global_Time"), pl.col("Frame_ID"), pl.col("Vehicle_ID")
 _OFFSET = _TIME - _FRAME_MS * _FRAME  # constant within a period
-
-Groups = dict[tuple[object, ...], list[pl.DataFrame]]
 
 
 def read_ngsim(path: Path, name: str, units: str, account: Account) -> Iterator[Recording]:
     """A recording for each site, direction and period."""
     account.format = "NGSIM"
-    sites: Groups = {}
+    sites: assembly.Groups = {}
     for chunk in read_chunks(path, COLUMNS, account, HEADERLESS):
         assembly.gather(sites, _compact(chunk, account), ("Location", "Direction"), account)
     if not sites:
@@ -73,11 +72,11 @@ def read_ngsim(path: Path, name: str, units: str, account: Account) -> Iterator[
                 continue
             parts = (
                 name,
-                several_sites and str(location),
-                {_NORTH: "north", _SOUTH: "south"}.get(direction),  # type: ignore[call-overload]
-                len(keys) > 1 and f"period{number}",
+                location if several_sites else "",
+                _DIRECTIONS[direction],
+                f"period{number}" if len(keys) > 1 else "",
             )
-            road, note = road_of(rows, str(location), urban=bool(direction))
+            road, note = road_of(rows, location, urban=bool(direction))
             label = "_".join(filter(None, parts))
             made = assembly.recording(label, _spacing_of_unseen_leaders(rows), road, account)
             yield replace(made, notes=(note,) if note else ())
@@ -97,7 +96,7 @@ def _compact(chunk: pl.DataFrame, account: Account) -> pl.DataFrame:
         pl.col("v_Class", "Lane_ID").cast(pl.Int16, strict=False),
         pl.col("Frame_ID", "Preceding").cast(pl.Int64, strict=False),
     )
-    along = pl.col("Direction").is_in([0, _NORTH, _SOUTH])
+    along = pl.col("Direction").is_in(list(_DIRECTIONS))
     return assembly.keep(chunk, along, account, "on a cross street")
 
 
@@ -106,7 +105,7 @@ def _sample(chunks: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(chunk.gather_every(every) for chunk in chunks)
 
 
-def _periods(chunks: list[pl.DataFrame], account: Account) -> Groups:
+def _periods(chunks: list[pl.DataFrame], account: Account) -> assembly.Groups:
     """Adds stamps, and empties `chunks` as it goes."""
     sample = _sample(chunks)
     time, period = _TIME, pl.lit(0)
@@ -120,7 +119,7 @@ def _periods(chunks: list[pl.DataFrame], account: Account) -> Groups:
         time = _FRAME * _FRAME_MS
     elif _frames_follow_time(sample):
         time, period = pl.when(_FRAME.is_not_null()).then(_TIME), _OFFSET
-    periods: Groups = {}
+    periods: assembly.Groups = {}
     while chunks:
         rows = chunks.pop().with_columns(assembly.stamps(time, 1e-3), period=period)
         rows = assembly.keep(rows, pl.col("stamp").is_not_null(), account, "no time or no id")

@@ -84,13 +84,13 @@ def road_of(rows: pl.DataFrame, location: str, urban: bool) -> tuple[Road, str]:
     )
     site = next(known, None)
     road_type = RoadType.URBAN if urban else RoadType.MOTORWAY
-    rows = rows.gather_every(len(rows) // 200_000 + 1).drop_nulls(["lane", "d"])
+    rows = rows.select("lane", "d").gather_every(len(rows) // 50_000 + 1).drop_nulls()
     if rows.is_empty():
         edges = _nominal(7)
         note = "no Lane_ID: 12 ft lanes are assumed, and no change is permitted without a road file"
         return Road(tuple(edges.tolist()), (LaneType.UNKNOWN,) * 7, road_type=road_type), note
     # Streets number their turning bays from 11, and junctions 0.
-    seen = set(rows.filter(pl.col("lane").is_between(1, site.main_lanes if site else 10))["lane"])
+    seen = {k for k in rows["lane"].unique() if 1 <= k <= (site.main_lanes if site else 10)}
     main = site.main_lanes if site else max(seen, default=0)
     side = site.side_lanes if site else ()
     # On a motorway that is not known, a sixth lane may well be a ramp.

@@ -30,8 +30,8 @@ class Recording:
 
     def frame_bounds(self) -> Ints:
         """Frame k is rows `bounds[k]:bounds[k + 1]`."""
-        changes = np.flatnonzero(np.diff(self.stamps, prepend=-1))
-        return np.append(changes, len(self.stamps))
+        changes = np.flatnonzero(self.stamps[1:] != self.stamps[:-1]) + 1
+        return np.unique(np.concatenate([[0], changes, [len(self.stamps)]]))
 
     def frames(self) -> Iterator[Tracks]:
         bounds = self.frame_bounds().tolist()

@@ -177,12 +177,13 @@ def _whole_rows(
             raise InputError(f"{path}, line {unclosed[0]}: a quotation mark is never closed")
         _drop(losses, unclosed, "the file is truncated in this row")
         lines = lines.head(len(lines) - len(unclosed))
-    lines = lines.filter(text.str.contains(r'[^\s",;|\x1a]') & ~text.str.starts_with("#"))
+    lines = lines.filter(text.str.contains(r'[^\s",;|\x1a]'))
     bare = text.str.replace_all(r'"[^"]*"', "x")
     lines = lines.with_columns(bare=bare).with_columns(
         count=pl.col("bare").str.count_matches(separator, literal=True).cast(pl.Int64) + 1
     )
     count = pl.col("count")
+    lines = lines.filter(~(text.str.starts_with("#") & (count != fields)))  # #N/A is no comment
     short = count < min(layout.usual_fields, fields)
     cut = pl.col(LINE) == last
     _drop(losses, lines.filter(short & cut)[LINE], "the file is truncated in this row")

@@ -37,7 +37,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             content = file.read(MAX_YAML_BYTES + 1)
         if len(content) > MAX_YAML_BYTES:
-            raise InputError(f"{path}: larger than {MAX_YAML_BYTES >> 20} MB, the limit for YAML")
+            raise ValueError(f"larger than {MAX_YAML_BYTES >> 20} MB, the limit for YAML")
         values = yaml.load(content, _Loader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
@@ -46,6 +46,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}{place}: {error.problem}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8, uncompressed") from error
+    except (ValueError, RecursionError) as error:  # such as a date that does not exist
+        raise InputError(f"{path}: {error}") from error
     if values is None:
         return {}
     if not isinstance(values, dict):
