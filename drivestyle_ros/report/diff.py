@@ -31,7 +31,7 @@ _ASPECTS = {
     "mode": ("mode", None),
     "ego": ("ego_id", None),
 }
-_NUMBERS = ("required_gap", "target_speed")
+_NUMBERS = ("required_gap", "left_required_gap", "right_required_gap", "target_speed")
 _KEY_COLUMNS = [Column("recording", kind=str), Column("time")]
 _DECISION_COLUMNS = [
     *_KEY_COLUMNS,

@@ -9,7 +9,6 @@ from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.report.diff import REPLAYS
 
 _LETTERS = dict(zip(REPLAYS, "AB", strict=True))
-_UNITS = {"required_gap": "m", "target_speed": "m/s"}
 
 
 def describe_comparison(comparison: dict[str, Any], limit: int) -> str:
@@ -28,7 +27,7 @@ def describe_comparison(comparison: dict[str, Any], limit: int) -> str:
     for change in comparison["numbers"]:
         lines.append(
             f"Where they agree, {change['name']} differs in {change['frames']} frame(s),"
-            f" by up to {change['largest']:.3f} {_UNITS[change['name']]}."
+            f" by up to {change['largest']:.3f} {'m/s' if change['name'] == 'target_speed' else 'm'}."
         )
     return "\n".join(lines)
 
