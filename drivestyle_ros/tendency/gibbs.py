@@ -85,8 +85,8 @@ class GibbsSampler:
         np.add.at(reached, (state, np.minimum(durations, ages) - 1), 1)
         continued = reached.sum(axis=1, keepdims=True) - reached.cumsum(axis=1)
         continued[:, -1] = np.bincount(state, np.maximum(durations - ages, 0), states)
-        moments = np.array([np.bincount(self.labels, row, states) for row in self._products])
-        moments *= self.sample_weight
+        sums = [np.bincount(self.labels, row, states) for row in self._products]
+        moments = self.sample_weight * np.array(sums, dtype=np.float64)
         return Counts(moves, ended, continued, moments.T.reshape(states, DIMENSIONS + 1, -1))
 
     def discount_correlation(self) -> None:

@@ -125,15 +125,15 @@ def _rescore(
     states, ages = belief.shape
     x, y, z = sample
     mean_x = mean_y = mean_z = 0.0
+    by_age[:] = 0
+    for k in range(states):
+        for age in range(ages):
+            by_age[age] += belief[k, age]
     for age in range(ages):
-        chance = 0.0
-        for k in range(states):
-            chance += belief[k, age]
-        by_age[age] = chance
         at = _SUMS + DIMENSIONS * age
         older = (track[at], track[at + 1], track[at + 2])
         track[at], track[at + 1], track[at + 2] = x, y, z
-        weight = chance / (age + 1)
+        weight = by_age[age] / (age + 1)
         mean_x, mean_y, mean_z = mean_x + weight * x, mean_y + weight * y, mean_z + weight * z
         x, y, z = older[0] + sample[0], older[1] + sample[1], older[2] + sample[2]
     current = score(ramps, mean_x, mean_y, mean_z)
@@ -150,5 +150,5 @@ def _rescore(
         track[_RECENT + age], newer = newer, closing
     track[_TOTAL] += chance * closing
     track[_SEGMENTS] += chance
-    track[_SCORE] = total / segments
+    track[_SCORE] = np.rint(total / segments * 1e12) / 1e12  # or the top score could overshoot
     track[_TAKEN] += 1

@@ -1,6 +1,7 @@
 """Fits primitives and thresholds to the samples that the live stage would take."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +9,14 @@ import numpy as np
 from drivestyle_ros.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.io.source import Source
 from drivestyle_ros.tendency.distributions import fit_thresholds
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES, STEP, UNITS, columns, measure
 from drivestyle_ros.tendency.gibbs import Prior, fit_hsmm
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.scorer import MAX_REPEATS, TendencyScorer
+from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.smoothing import Smoother
 
 SWEEPS = 150
@@ -33,31 +36,43 @@ class Track:
         return np.ascontiguousarray(self.samples[:, columns(features)])
 
 
-def observe(recordings: Iterable[Recording], live: TendencyParameters | None = None) -> list[Track]:
+def observe(
+    recordings: Iterable[Recording | Source], live: TendencyParameters | None = None
+) -> list[Track]:
     """Every unbroken track of MIN_TRACK or more, through the smoother and, if given, the stage."""
-    tracks = []
-    for recording in recordings:
-        smoother, frames = Smoother(), []
-        scorer = TendencyScorer(live) if live else None
-        for frame in recording.frames():
-            traffic = smoother.step(frame)
-            values, reached = measure(traffic)
-            scores = np.full((len(ROLES), len(reached)), np.nan)
-            if scorer:
-                result = scorer.step(traffic)
-                scores[:] = result.front_tendency, result.rear_tendency
-            frames.append((traffic.ids, traffic.age, reached, np.hstack([values, scores.T])))
-        ids, age, reached, table = map(np.concatenate, zip(*frames, strict=True))
-        order = np.argsort(ids, kind="stable")
-        breaks = (np.diff(ids[order]) != 0) | (np.diff(age[order]) <= 0)
-        for rows in np.split(order, 1 + np.flatnonzero(breaks)):
-            rows = rows[reached[rows] > 0]
-            due = np.diff(reached[rows], prepend=reached[rows[:1]] - 1)
-            taken = table[np.repeat(rows, np.minimum(due, MAX_REPEATS))]
-            if len(taken) >= round(MIN_TRACK / STEP):
-                samples, scores = np.hsplit(taken, [len(UNITS)])
-                tracks.append(Track(recording.name, int(ids[rows[0]]), samples, scores))
-    return tracks
+    return [track for recording in recordings for track in _tracks(recording, live)]
+
+
+def _tracks(recording: Recording | Source, live: TendencyParameters | None) -> Iterator[Track]:
+    scorer = TendencyScorer(live) if live else None
+    frames = []
+    for traffic in _smoothed(recording):
+        values, reached = measure(traffic)
+        scores = np.full((len(ROLES), len(reached)), np.nan)
+        if scorer:
+            result = scorer.step(traffic)
+            scores[:] = result.front_tendency, result.rear_tendency
+        frames.append((traffic.ids, traffic.age, reached, np.hstack([values, scores.T])))
+    if not frames:
+        return
+    ids, age, reached, table = map(np.concatenate, zip(*frames, strict=True))
+    order = np.argsort(ids, kind="stable")
+    breaks = (np.diff(ids[order]) != 0) | (np.diff(age[order]) <= 0)
+    for rows in np.split(order, 1 + np.flatnonzero(breaks)):
+        usable = rows[reached[rows] > 0]
+        due = np.diff(reached[usable], prepend=reached[usable[:1]] - 1)
+        taken = table[np.repeat(usable, np.minimum(due, MAX_REPEATS))]
+        if len(taken) >= round(MIN_TRACK / STEP):
+            samples, scores = np.hsplit(taken, [len(UNITS)])
+            yield Track(recording.name, int(ids[rows[0]]), samples, scores)
+
+
+def _smoothed(recording: Recording | Source) -> Iterator[Traffic]:
+    smoother = Smoother()
+    for message in recording.frames() if isinstance(recording, Recording) else recording.messages():
+        if isinstance(message, Tracks):
+            with suppress(InputError):  # a bag's late or repeated frame, which the nodes skip too
+                yield smoother.step(message)
 
 
 def train(

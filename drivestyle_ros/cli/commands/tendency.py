@@ -5,15 +5,18 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, at_least, workers
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.ids import vehicle_id
 
 if TYPE_CHECKING:
     from drivestyle_ros.evaluation.outcome import Outcome
-    from drivestyle_ros.io.recording import Recording
+    from drivestyle_ros.io.source import Source
 
 NAMED_INPUTS = 4
 
@@ -39,7 +42,10 @@ def register(commands: Commands) -> None:
         _evaluate,
     )
     evaluation.add_argument(
-        "--vehicle", type=int, metavar="ID", help="to plot (default: the clearest lane change)"
+        "--vehicle",
+        type=vehicle_id,
+        metavar="ID",
+        help="to plot (default: the clearest lane change)",
     )
     evaluation.add_argument(
         "--model", type=Path, metavar="FILE", help="for the live stage (default: the shipped one)"
@@ -47,6 +53,8 @@ def register(commands: Commands) -> None:
     evaluation.add_argument(
         "--repeats", type=at_least(2), default=8, help="generated data sets per condition (8)"
     )
+    add_input_options(training)
+    add_input_options(evaluation)
 
 
 def _train(arguments: Namespace) -> None:
@@ -55,7 +63,7 @@ def _train(arguments: Namespace) -> None:
     from drivestyle_ros.tendency.features import STEP
     from drivestyle_ros.tendency.training import observe, train
 
-    tracks = observe(_recordings(arguments))
+    tracks = observe(_sources(arguments))
     try:
         model = train(tracks, arguments.features, arguments.seed)
     except InputError as error:
@@ -74,7 +82,7 @@ def _evaluate(arguments: Namespace) -> Outcome:
     from drivestyle_ros.evaluation.tendency.run import evaluate
 
     return evaluate(
-        list(_recordings(arguments)),
+        list(_sources(arguments)),
         _named(arguments.inputs),
         model=arguments.model,
         vehicle_id=arguments.vehicle,
@@ -84,15 +92,15 @@ def _evaluate(arguments: Namespace) -> Outcome:
     )
 
 
-def _recordings(arguments: Namespace) -> Iterator[Recording]:
+def _sources(arguments: Namespace) -> Iterator[Source]:
     from drivestyle_ros.io.account import describe_account
-    from drivestyle_ros.io.datasets import read_dataset
+    from drivestyle_ros.io.sources import expand_inputs, open_input
 
-    for path in arguments.inputs:
-        dataset = read_dataset(path)
-        if dataset.account["dropped"] or dataset.account["notes"]:
-            print(describe_account(dataset.account), file=sys.stderr)
-        yield from dataset.recordings
+    for path in chain.from_iterable(map(expand_inputs, arguments.inputs)):
+        opened = open_input(path, input_options(arguments))
+        yield from opened.sources
+        if opened.account["dropped"] or opened.account["notes"]:
+            print(describe_account(opened.account), file=sys.stderr)
 
 
 def _named(paths: list[Path]) -> str:

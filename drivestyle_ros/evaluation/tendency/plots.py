@@ -26,7 +26,8 @@ def distributions(fits: dict[str, tuple[Floats, list[Fit]]], model: TendencyMode
     cuts = {n: c for t in model.thresholds for n, c in zip(t.features, t.cuts, strict=True)}
     for place, (name, (values, found)) in enumerate(fits.items(), 1):
         axes = figure.add_subplot(2, 3, place)
-        edges = np.linspace(*np.percentile(values, [1, 99]), 61)
+        lowest, highest = np.percentile(values, [1, 99])
+        edges = np.linspace(lowest, highest, 61)
         density = np.histogram(values, edges)[0] / len(values) / np.diff(edges)
         axes.stairs(density, edges, fill=True, color="0.82")
         by_family = {fit.family: fit.distribution for fit in found}

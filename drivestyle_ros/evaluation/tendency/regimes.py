@@ -11,6 +11,7 @@ from drivestyle_ros.arrays import Floats
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.evaluation.tendency.paper import Rows, segment_means
 from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.io.source import Source
 from drivestyle_ros.simulation.drivers import Driver
 from drivestyle_ros.simulation.network import Ring
 from drivestyle_ros.simulation.traffic import simulate_traffic
@@ -38,7 +39,7 @@ def simulate(seed: int, density: float, rate: float) -> tuple[Recording, dict[in
     return simulate_traffic(seed, density, SECONDS, rate, ring=ring)
 
 
-def scored(recordings: Sequence[Recording], parameters: TendencyParameters) -> list[Track]:
+def scored(recordings: Sequence[Recording | Source], parameters: TendencyParameters) -> list[Track]:
     tracks = observe(recordings, parameters)
     return [track for track in tracks if len(track.samples) * STEP >= OBSERVED]
 

@@ -11,6 +11,7 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.outcome import Outcome
 from drivestyle_ros.evaluation.tendency import boundaries, paper, plots, regimes
 from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.io.source import Source
 from drivestyle_ros.parallel import Workers
 from drivestyle_ros.simulation.traffic import simulate_traffic
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES
@@ -25,7 +26,7 @@ GIVEN = "the input"
 
 
 def evaluate(
-    recordings: Sequence[Recording],
+    recordings: Sequence[Recording | Source],
     source: str,
     *,
     model: Path | None,
@@ -55,7 +56,7 @@ def evaluate(
 
 
 def _add_paper_protocol(
-    outcome: Outcome, recordings: Sequence[Recording], vehicle_id: int | None, seed: int
+    outcome: Outcome, recordings: Sequence[Recording | Source], vehicle_id: int | None, seed: int
 ) -> None:
     tracks = observe(recordings)
     vehicles = sorted({(track.recording, track.vehicle_id) for track in tracks})
@@ -89,7 +90,7 @@ def _add_paper_protocol(
 
 def _add_live_stage(
     outcome: Outcome,
-    recordings: Sequence[Recording],
+    recordings: Sequence[Recording | Source],
     live: TendencyParameters,
     model: TendencyModel,
     seed: int,
