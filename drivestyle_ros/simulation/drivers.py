@@ -68,6 +68,7 @@ class Driver:
             "length": self.length,
             "width": self.width,
             "tau": self.headway,
+            "cc1": self.headway,  # W99 takes its headway from this, not from tau
             "speedFactor": self.desired_speed(speed_limit) / speed_limit,
             "speedDev": 0,
             "accel": self.acceleration,
