@@ -51,7 +51,7 @@ def _rest_and_noise(trips: Sequence[Trip]) -> tuple[float, float]:
 
 
 def _clipped_noise(trips: Sequence[Trip], rest: float) -> float:
-    """Where the low side was cut off, noise shows as rises that are mostly too brief to be presses."""
+    """Where the low side was cut off, noise shows as many rises too brief to be presses."""
     peaks, lengths = [], []
     for trip in trips:
         raised = np.concatenate([[False], trip.brake > rest, [False]])

@@ -62,10 +62,11 @@ class ModeSelector:
     def _watch(self, traffic: Traffic, braking: BrakingStyle | None) -> None:
         if braking is not None:
             posterior = (braking.p_aggressive, braking.p_ordinary, braking.p_conservative)
-            if braking.style == "unknown":
-                self._braking = None
-            elif abs(sum(posterior) - 1) < 1e-3 and min(posterior) >= 0:
+            known = braking.style != "unknown"
+            if known and abs(sum(posterior) - 1) < 1e-3 and min(posterior) >= 0:
                 self._braking = posterior
+            elif self._braking is not None and self._braking[0] > self._braking[-1]:
+                self._braking = None  # a lost style stands only if it asked for caution
         if self._jam_checked is None or traffic.stamp - self._jam_checked >= JAM_CHECK:
             speeds = traffic.speed[traffic.valid & (traffic.kind != Kind.OBSTACLE.value)]
             if len(speeds) and np.isfinite(mean := speeds.sum() / len(speeds)):
@@ -80,7 +81,6 @@ class ModeSelector:
             self._inputs = inputs
             rule = self._observe(stamp, road_type, condition)
         elif self._final:
-            self._learned_at = stamp - (stamp - self._learned_at) % self._period
             return
         else:
             rule = self._rule
@@ -111,6 +111,7 @@ class ModeSelector:
             self._rule, self._learned_at = start_rule(given, self._context), stamp
         else:
             self._rule.observe(self._context)
+            self._learned_at = stamp - self._period  # one step now, whatever the frame rate
         self._final = False
         self._reused = self._past_decision() if isinstance(self._rule, ExpectedRule) else None
         if self._reused is not None and self._rule.outclassed[self._reused]:

@@ -83,7 +83,8 @@ class Store:
                     WHERE driver = ? ORDER BY id DESC LIMIT -1 OFFSET ?)""",
                 (self._driver, DECISIONS_KEPT),
             )
-        self.decisions = [(context, mode), *self.decisions][:DECISIONS_KEPT]
+        others = [past for past in self.decisions if context.similarity(past[0]) < 1]
+        self.decisions = [(context, mode), *others][:DECISIONS_KEPT]
 
     def close(self) -> None:
         self._connection.close()

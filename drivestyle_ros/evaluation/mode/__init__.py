@@ -1,0 +1,1 @@
+"""The i-DSS paper's scenarios."""
