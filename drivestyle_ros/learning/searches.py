@@ -12,8 +12,8 @@ from itertools import count
 import numpy as np
 
 from drivestyle_ros.arrays import Floats
+from drivestyle_ros.learning.losses import Samples, mean_squared_error
 from drivestyle_ros.learning.network import Network, Shape
-from drivestyle_ros.learning.training import Samples, mean_squared_error
 
 Proposals = Generator[Floats, Floats, None]
 Strategy = Callable[[np.random.Generator, int, int, int], Proposals]

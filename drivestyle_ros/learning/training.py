@@ -1,37 +1,27 @@
 """Training of the network: Levenberg-Marquardt, and gradient descent as its baseline.
 
-Both minimise the mean squared error plus `decay` times the sum of squared weights.
+Both minimise a loss plus `decay` times the sum of squared weights.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from drivestyle_ros.arrays import Floats
-from drivestyle_ros.learning.network import Network, Shape, forward
+from drivestyle_ros.learning.losses import SQUARED_ERROR, Loss, Samples
+from drivestyle_ros.learning.network import Network, Shape
 
 FIRST_DAMPING, MIN_DAMPING, MAX_DAMPING = 1e-2, 1e-12, 1e8
 CONVERGED = 1e-7  # relative gain of an epoch
 
 
-class Samples(NamedTuple):
-    x: Floats  # (rows, inputs)
-    y: Floats  # (rows, outputs)
-
-
 @dataclass(frozen=True)
 class Trained:
     network: Network  # of the epoch with the least validation error, else of the last
-    training_errors: Floats  # mean squared error per epoch; entry 0 is the start
+    training_errors: Floats  # the loss per epoch; entry 0 is the start
     validation_errors: Floats  # empty without validation samples
-
-
-def mean_squared_error(shape: Shape, weights: Floats, samples: Samples) -> Floats:
-    """One value per weight vector."""
-    return np.square(forward(shape, weights, samples.x)[1] - samples.y).mean(axis=(-2, -1))
 
 
 def random_network(shape: Shape, rng: np.random.Generator) -> Network:
@@ -47,9 +37,11 @@ def levenberg_marquardt(
     epochs: int = 200,
     patience: int = 10,
     decay: float = 0.0,
+    loss: Loss = SQUARED_ERROR,
 ) -> Trained:
     """Stops at a minimum, or after `patience` epochs with no better validation error."""
-    return _follow(_damped_steps(start, training, decay), start, validation, epochs, patience)
+    steps = _damped_steps(start, training, decay, loss)
+    return _follow(steps, start, loss, validation, epochs, patience)
 
 
 def gradient_descent(
@@ -64,57 +56,26 @@ def gradient_descent(
 ) -> Trained:
     """Full-batch steps at a fixed rate."""
     steps = _gradient_steps(start, training, decay, rate)
-    return _follow(steps, start, validation, epochs, patience)
-
-
-def error_gradient(shape: Shape, weights: Floats, samples: Samples) -> tuple[float, Floats]:
-    """The mean squared error and its gradient, by back-propagation."""
-    hidden, outputs = forward(shape, weights, samples.x)
-    residual = outputs - samples.y
-    at_outputs = residual * (2 / residual.size)
-    at_hidden = at_outputs @ shape.layers(weights)[1][:-1].T * (1 - hidden**2)
-    parts = (samples.x.T @ at_hidden, at_hidden.sum(0), hidden.T @ at_outputs, at_outputs.sum(0))
-    return float(np.vdot(residual, residual)) / residual.size, np.concatenate(parts, axis=None)
-
-
-def curvature(shape: Shape, weights: Floats, x: Floats) -> Floats:
-    """Gauss-Newton Hessian of the mean squared error, 2 J'J / (rows * outputs).
-
-    The outputs' Jacobians differ only by constant factors, so one Gram matrix serves them all
-    and J itself is never built.
-    """
-    hidden = forward(shape, weights, x)[0].T.copy()
-    split = (shape.inputs + 1) * shape.hidden
-    basis = np.ones((split + shape.hidden + 1, len(x)))
-    through_hidden = basis[:split].reshape(shape.inputs + 1, shape.hidden, len(x))
-    through_hidden[-1] = 1 - hidden**2
-    np.multiply(x.T.copy()[:, None], through_hidden[-1], out=through_hidden[:-1])
-    basis[split:-1] = hidden
-    gram = basis @ basis.T
-    factors = np.tile(shape.layers(weights)[1][:-1], (shape.inputs + 1, 1))
-    first = gram[:split, :split] * (factors @ factors.T)
-    mixed = (gram[:split, split:, None] * factors[:, None]).reshape(split, -1)
-    second = np.kron(gram[split:, split:], np.eye(shape.outputs))
-    return np.block([[first, mixed], [mixed.T, second]]) * (2 / (len(x) * shape.outputs))
+    return _follow(steps, start, SQUARED_ERROR, validation, epochs, patience)
 
 
 Steps = Iterator[tuple[Floats, float]]  # weights and their training error, from the start on
 
 
-def _damped_steps(start: Network, training: Samples, decay: float) -> Steps:
+def _damped_steps(start: Network, training: Samples, decay: float, loss: Loss) -> Steps:
     shape, weights, damping = start.shape, start.weights, FIRST_DAMPING
     identity, converged = np.eye(shape.size), False
     while True:
-        error, gradient = error_gradient(shape, weights, training)
+        error, gradient = loss.with_gradient(shape, weights, training)
         yield weights, error
         if converged:
             return
         cost = error + decay * weights @ weights
         gradient += 2 * decay * weights
-        hessian = curvature(shape, weights, training.x) + 2 * decay * identity
+        hessian = loss.curvature(shape, weights, training.x) + 2 * decay * identity
         while True:
             trial = weights - np.linalg.solve(hessian + damping * identity, gradient)
-            gain = cost - mean_squared_error(shape, trial, training) - decay * trial @ trial
+            gain = cost - loss.value(shape, trial, training) - decay * trial @ trial
             if gain > 0:
                 break
             damping *= 4
@@ -126,7 +87,7 @@ def _damped_steps(start: Network, training: Samples, decay: float) -> Steps:
 def _gradient_steps(start: Network, training: Samples, decay: float, rate: float) -> Steps:
     weights = start.weights
     while True:
-        error, gradient = error_gradient(start.shape, weights, training)
+        error, gradient = SQUARED_ERROR.with_gradient(start.shape, weights, training)
         if not error < 1e100:  # too high a rate diverges
             return
         yield weights, error
@@ -134,7 +95,7 @@ def _gradient_steps(start: Network, training: Samples, decay: float, rate: float
 
 
 def _follow(
-    steps: Steps, start: Network, validation: Samples | None, epochs: int, patience: int
+    steps: Steps, start: Network, loss: Loss, validation: Samples | None, epochs: int, patience: int
 ) -> Trained:
     best, best_epoch = start.weights, 0
     training_errors: list[float] = []
@@ -142,7 +103,7 @@ def _follow(
     for epoch, (weights, error) in enumerate(islice(steps, epochs + 1)):
         training_errors.append(error)
         if validation is not None:
-            validation_errors.append(float(mean_squared_error(start.shape, weights, validation)))
+            validation_errors.append(float(loss.value(start.shape, weights, validation)))
         if validation is None or validation_errors[-1] < validation_errors[best_epoch]:
             best, best_epoch = weights, epoch
         elif epoch - best_epoch >= patience:

@@ -2,16 +2,21 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import least_squares
+from scipy.optimize import approx_fprime, least_squares
+from scipy.special import softmax
+from sklearn.metrics import log_loss
 
-from drivestyle_ros.learning.network import Network, Shape
-from drivestyle_ros.learning.training import (
+from drivestyle_ros.learning.losses import (
+    CROSS_ENTROPY,
     Samples,
     curvature,
     error_gradient,
+    mean_squared_error,
+)
+from drivestyle_ros.learning.network import Network, Shape
+from drivestyle_ros.learning.training import (
     gradient_descent,
     levenberg_marquardt,
-    mean_squared_error,
     random_network,
 )
 
@@ -92,3 +97,18 @@ def test_a_diverging_rate_still_returns_the_best_network():
     teacher, samples = problem(Shape(2, 3, 1), 50, 0.1)
     trained = gradient_descent(teacher, samples, samples, rate=1e3)
     np.testing.assert_array_equal(trained.network.weights, teacher.weights)
+
+
+def test_cross_entropy_its_gradient_and_its_curvature():
+    rng, shape = np.random.default_rng(0), Shape(2, 4, 3)
+    x, weights, labels = rng.normal(size=(30, 2)), rng.normal(size=shape.size), np.arange(30) % 3
+    p, samples = softmax(Network(shape, weights).predict(x), axis=1), Samples(x, np.eye(3)[labels])
+    value, gradient = CROSS_ENTROPY.with_gradient(shape, weights, samples)
+    assert value == pytest.approx(log_loss(labels, p))
+    slope = approx_fprime(weights, lambda w: CROSS_ENTROPY.value(shape, w, samples))
+    np.testing.assert_allclose(gradient, slope, atol=1e-6)
+    # Where the targets are the network's own probabilities, Gauss-Newton is the exact Hessian.
+    exact = approx_fprime(
+        weights, lambda w: CROSS_ENTROPY.with_gradient(shape, w, Samples(x, p))[1]
+    )
+    np.testing.assert_allclose(CROSS_ENTROPY.curvature(shape, weights, x), exact, atol=1e-6)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from drivestyle_ros.arrays import Floats, Ints
 from drivestyle_ros.evaluation.curves import LINES, median_curve
 from drivestyle_ros.evaluation.style.paper_features import SPACING, SPEED, STYLES
-from drivestyle_ros.evaluation.style.paper_split import HIDDEN_SIZES, SEARCHES, Split
+from drivestyle_ros.evaluation.style.paper_split import HIDDEN_SIZES, Split
 from drivestyle_ros.learning.clusters import Projection
 from drivestyle_ros.learning.starts import POPULATION
 from drivestyle_ros.report.colours import STYLE_COLOURS
@@ -52,7 +52,7 @@ def training(splits: Sequence[Split]) -> Figure:
     sizes.set(
         xlabel="hidden units", ylabel="validation MSE: each split, and the mean", ylim=(0, None)
     )
-    for name, line in zip(SEARCHES, LINES[1:], strict=False):
+    for name, line in zip(splits[0].search_errors, LINES[1:], strict=False):
         curve = median_curve([split.search_errors[name] for split in splits])
         by_generation = curve[POPULATION - 1 :: POPULATION]
         search.plot(np.arange(len(by_generation)) + 1, by_generation, label=name, **line)

@@ -13,17 +13,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from drivestyle_ros.arrays import Flags, Floats, Ints
+from drivestyle_ros.learning.losses import CROSS_ENTROPY, Samples, log_softmax
 from drivestyle_ros.learning.network import Network, Shape
 from drivestyle_ros.learning.starts import Fit, fit_network
-from drivestyle_ros.learning.training import Samples, levenberg_marquardt, mean_squared_error
+from drivestyle_ros.learning.training import Trained, levenberg_marquardt
 
 CLASSES = 3
 TEST_SHARE, VALIDATION_SHARE = 0.3, 0.25
 HIDDEN_SIZES, PAPER_HIDDEN = range(3, 13), 8
-DECAYS = (0.0, 1e-5, 1e-4, 1e-3, 1e-2)
+DECAY = 1e-3
 EPOCHS, START_BOUND = 100, 3.0
 STARTS = {"ACO-BP": "aco", "BP": "plain", "random restarts": "restarts"}
-SEARCHES = {"ant colony": "aco", "random draws": "random"}
 
 Classifier = Callable[[Floats], Ints]
 
@@ -74,32 +74,32 @@ def run_split(job: tuple[Floats, Floats, Ints, int]) -> Split:
 def _networks(
     x: Floats, y: Ints, seed: int
 ) -> tuple[dict[str, Classifier], Floats, dict[str, Floats]]:
-    """The decay and the hidden size are chosen on a part of the training cars."""
+    """The hidden size is chosen on a part of the training cars."""
     held = held_out(y, VALIDATION_SHARE, np.random.default_rng([seed, 1]))
     whole = Samples(x, np.eye(CLASSES)[y])
     part, validation = (Samples(x[rows], whole.y[rows]) for rows in (~held, held))
 
-    def fit(
-        start: str, hidden: int, decay: float, on: Samples, stop_on: Samples | None = None
-    ) -> Fit:
-        train = partial(levenberg_marquardt, validation=stop_on, decay=decay)
+    ours = partial(levenberg_marquardt, decay=DECAY, loss=CROSS_ENTROPY)
+    papers = partial(levenberg_marquardt, validation=validation)
+
+    def fit(start: str, hidden: int, on: Samples, train: Callable[..., Trained]) -> Fit:
         shape, rng = Shape(x.shape[1], hidden, CLASSES), np.random.default_rng(seed)
         return fit_network(start, shape, on, rng, train, epochs=EPOCHS, bound=START_BOUND)
 
-    def validation_error(hidden: int, decay: float) -> float:
-        network = fit("aco", hidden, decay, part).network
-        return float(mean_squared_error(network.shape, network.weights, validation))
+    def validation_error(hidden: int) -> float:
+        outputs = fit("aco", hidden, part, ours).network.predict(validation.x)
+        return float(np.square(np.exp(log_softmax(outputs)) - validation.y).mean())
 
-    decay = min(DECAYS, key=partial(validation_error, PAPER_HIDDEN))
-    size_errors = np.array([validation_error(hidden, decay) for hidden in HIDDEN_SIZES])
+    size_errors = np.array([validation_error(hidden) for hidden in HIDDEN_SIZES])
     hidden = HIDDEN_SIZES[size_errors.argmin()]
-    fits = {name: fit(start, hidden, decay, whole) for name, start in STARTS.items()}
+    fits = {name: fit(start, hidden, whole, ours) for name, start in STARTS.items()}
     for name in ("ACO-BP", "BP"):
-        fits[f"{name}, no decay (paper)"] = fit(STARTS[name], PAPER_HIDDEN, 0.0, part, validation)
+        fits[f"{name}, squared error (paper)"] = fit(STARTS[name], PAPER_HIDDEN, part, papers)
+    searched = {"ant colony": fits["ACO-BP"], "random draws": fit("random", hidden, whole, ours)}
     return (
         {name: partial(_classify, done.network) for name, done in fits.items()},
         size_errors,
-        {name: fit(start, hidden, decay, whole).search_errors for name, start in SEARCHES.items()},
+        {name: done.search_errors for name, done in searched.items()},
     )
 
 
