@@ -111,7 +111,7 @@ class Scene:
                 bumper = traffic.s[ego] + direction * traffic.length[ego] / 2
                 end = bumper + direction * min(required, VIEW_RANGE)
                 colour = ENOUGH if gap >= required else TOO_SHORT
-                self._stretch("gaps", bumper, end, traffic.d[row], 0.8, colour)
+                self._stretch("gaps", bumper, end, float(traffic.d[row]), 0.8, colour)
 
     def _stretch(
         self, space: str, start: float, end: float, d: float, width: float, colour: str

@@ -8,7 +8,7 @@ import polars as pl
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.tables import Column, read_chunks
+from drivestyle_ros.io.tables import LINE, Column, read_chunks
 from drivestyle_ros.report.folder import FORMAT_VERSION, SUMMARY, read_summary
 from drivestyle_ros.report.spreadsheet import as_text
 
@@ -36,7 +36,7 @@ _KEY_COLUMNS = [Column("recording", kind=str), Column("time")]
 _DECISION_COLUMNS = [
     *_KEY_COLUMNS,
     Column("target_speed"),
-    *(Column(verdict, kind=str) for verdict, _ in _ASPECTS.values()),
+    *(Column(name, kind=int if name == "ego_id" else str) for name, _ in _ASPECTS.values()),
     *(
         Column(prefix + name, kind=kind)
         for prefix in ("", "left_", "right_")
@@ -82,7 +82,7 @@ class _Replay:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         if not (folder / SUMMARY).is_file():
-            cause = f"it has no {SUMMARY}" if folder.is_dir() else "no such folder"
+            cause = f"it has no {SUMMARY}" if folder.is_dir() else "it is not a folder"
             raise InputError(f"{folder}: not the --out folder of a finished replay: {cause}")
         try:
             summary = read_summary(folder)
@@ -123,8 +123,12 @@ class _Replay:
         return found
 
     def _chunks(self, name: str, columns: list[Column]) -> Iterator[pl.DataFrame]:
-        losses = Account(str(self._folder / name))
-        for chunk in read_chunks(self._folder / name, columns, losses):
+        path = self._folder / name
+        losses = Account(str(path))
+        for chunk in read_chunks(path, columns, losses):
+            unplaced = chunk.filter(pl.col("recording").is_null() | pl.col("time").is_null())
+            if len(unplaced):
+                raise InputError(f"{path}, line {unplaced[LINE][0]}: no recording or no time")
             ordered = chunk.select(column.name for column in columns)
             yield ordered.with_columns(pl.col("recording").replace(self.renamed))
         if losses.notes:

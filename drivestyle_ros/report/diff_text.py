@@ -25,9 +25,10 @@ def describe_comparison(comparison: dict[str, Any], limit: int) -> str:
         lines.append(f"  ... and {len(spans) - limit} more spans; raise --limit, or use --json")
     lines += ["", _total(comparison)]
     for change in comparison["numbers"]:
+        unit = "m/s" if change["name"] == "target_speed" else "m"
         lines.append(
             f"Where they agree, {change['name']} differs in {change['frames']} frame(s),"
-            f" by up to {change['largest']:.3f} {'m/s' if change['name'] == 'target_speed' else 'm'}."
+            f" by up to {change['largest']:.3f} {unit}."
         )
     return "\n".join(lines)
 
@@ -49,7 +50,7 @@ def _span_lines(span: dict[str, Any]) -> Iterator[str]:
     yield "  {start:.2f} to {end:.2f} s, {frames} frame(s): {aspect}".format(**span)
     for which, letter in _LETTERS.items():
         side = span[which]
-        text = f"    {letter}: {side['verdict'] or 'none'}"
+        text = f"    {letter}: {'none' if side['verdict'] is None else side['verdict']}"
         if reason := side.get("reason"):
             text += f", {EXPLANATIONS.get(reason, reason)} ({side['mode']} mode)"
         yield text

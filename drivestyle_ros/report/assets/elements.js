@@ -16,7 +16,8 @@ function fill(element, ...children) {
   return element;
 }
 
-const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+const html = (tag, attributes, ...children) =>
+  filled(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
@@ -26,7 +27,10 @@ const explained = (reason) => report.explanations[reason] ?? reason;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => (share === null ? "–" : `${Math.round(share * 100)} %`);
 // Rounded twice, so that -0.04 reads 0.0.
-const amount = (value, unit = "", digits = 1) => (value === null ? "–" : `${Number(value.toFixed(digits)).toFixed(digits)}\u00a0${unit.replace("s2", "s²")}`.trim());
+const amount = (value, unit = "", digits = 1) =>
+  value === null
+    ? "–"
+    : `${Number(value.toFixed(digits)).toFixed(digits)}\u00a0${unit.replace("s2", "s²")}`.trim();
 const seconds = (time) => `${Number(time.toFixed(2))}\u00a0s`;
 const shortGap = (gap, required) => `${amount(gap, "m")}, needs ${amount(required)}`;
 
@@ -37,22 +41,35 @@ function styleChip(style, suffix = "") {
 
 /** A table of [name, value] rows. */
 function pairs(rows) {
-  const shown = rows.map(([name, value]) => html("tr", {}, html("th", {}, name), html("td", {}, value)));
+  const shown = rows.map(([name, value]) =>
+    html("tr", {}, html("th", {}, name), html("td", {}, value)),
+  );
   return html("table", { class: "pairs" }, shown);
 }
 
 /** A table with a row per item; a click on a row goes to its item's time. */
 function timedTable(headings, items, cells) {
   const rows = items.map((item) =>
-    html("tr", { "data-time": item.time }, [seconds(item.time), ...cells(item)].map((cell) => html("td", {}, cell))));
-  const head = html("tr", {}, ["Time", ...headings].map((heading) => html("th", {}, heading)));
+    html(
+      "tr",
+      { "data-time": item.time },
+      [seconds(item.time), ...cells(item)].map((cell) => html("td", {}, cell)),
+    ),
+  );
+  const head = html(
+    "tr",
+    {},
+    ["Time", ...headings].map((heading) => html("th", {}, heading)),
+  );
   return html("table", {}, html("thead", {}, head), html("tbody", {}, rows));
 }
 
 /** A linear map from [from, to] to [left, right], with its `inverse`. */
 function scale(from, to, left, right) {
   const slope = (right - left) / (to - from || 1);
-  return Object.assign((value) => left + (value - from) * slope, { inverse: (pixel) => from + (pixel - left) / slope });
+  return Object.assign((value) => left + (value - from) * slope, {
+    inverse: (pixel) => from + (pixel - left) / slope,
+  });
 }
 
 function ticks(from, to, count) {
@@ -60,11 +77,15 @@ function ticks(from, to, count) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.ceil(from / step);
-  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, k) => Number(((first + k) * step).toPrecision(12)));
+  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, k) =>
+    Number(((first + k) * step).toPrecision(12)),
+  );
 }
 
 /** A line through [x, y] points, broken at each null. */
 function curve(points, className = "") {
-  const steps = points.map((point, k) => (point ? `${points[k - 1] ? "L" : "M"}${point[0].toFixed(1)} ${point[1].toFixed(1)}h0` : ""));
+  const steps = points.map((point, k) =>
+    point ? `${points[k - 1] ? "L" : "M"}${point[0].toFixed(1)} ${point[1].toFixed(1)}h0` : "",
+  );
   return svg("path", { class: `curve ${className}`, d: steps.join("") });
 }

@@ -5,7 +5,13 @@ const ROLES = { front: 7, rear: 8 }; // the highest tendency score in each
 
 const vehicleLink = (id) => html("button", { class: "link", "data-vehicle": id }, `vehicle ${id}`);
 const timeLink = ({ time }) => html("button", { class: "link", "data-time": time }, seconds(time));
-const seenBetween = (items) => [" It is seen between ", timeLink(items[0]), " and ", timeLink(items.at(-1)), "."];
+const seenBetween = (items) => [
+  " It is seen between ",
+  timeLink(items[0]),
+  " and ",
+  timeLink(items.at(-1)),
+  ".",
+];
 
 function gapText({ gap, required_gap: required, style_share: share }) {
   if (gap === null || required === null) return "";
@@ -22,43 +28,87 @@ function drawDecision(recording, decision, vehicles) {
   }
   const verdict = (id, title, chip, found) => {
     const style = vehicles.find((vehicle) => vehicle.id === found.vehicle_id)?.style;
-    return html("div", { class: "verdict", id },
+    return html(
+      "div",
+      { class: "verdict", id },
       html("p", {}, html("b", {}, `${title} `), toneChip(chip), explained(found.reason)),
-      found.vehicle_id !== null && html("p", {}, vehicleLink(found.vehicle_id), " ", style && styleChip(style), gapText(found)));
+      found.vehicle_id !== null &&
+        html(
+          "p",
+          {},
+          vehicleLink(found.vehicle_id),
+          " ",
+          style && styleChip(style),
+          gapText(found),
+        ),
+    );
   };
   const sides = SIDES.map((side) => {
     const found = sideOf(decision, side);
     return verdict(side, laneName(side), permission(found), found);
   });
-  return fill(byId("decision"),
+  return fill(
+    byId("decision"),
     html("h2", {}, `Decision at ${seconds(decision.time)}`),
-    quiet("Ego: ", vehicleLink(decision.ego_id), ` · ${decision.mode} mode · target lane ${decision.target_lane} · target speed ${amount(decision.target_speed, "m/s")}`),
+    quiet(
+      "Ego: ",
+      vehicleLink(decision.ego_id),
+      ` · ${decision.mode} mode · target lane ${decision.target_lane} · target speed ${amount(decision.target_speed, "m/s")}`,
+    ),
     verdict("advice", "Advice", decision.action, decision),
-    sides);
+    sides,
+  );
 }
 
 function drawVehicle(recording, id, vehicle, width) {
-  if (id === null) return fill(byId("vehicle"), html("h2", {}, "Vehicle"), quiet("Click a vehicle for its traits, primitives and scores."));
+  if (id === null)
+    return fill(
+      byId("vehicle"),
+      html("h2", {}, "Vehicle"),
+      quiet("Click a vehicle for its traits, primitives and scores."),
+    );
   const history = recording.history(id);
   if (!vehicle) {
-    return fill(byId("vehicle"), html("h2", {}, `Vehicle ${id}`), quiet("Not on the road now.", history.length > 0 && seenBetween(history)));
+    return fill(
+      byId("vehicle"),
+      html("h2", {}, `Vehicle ${id}`),
+      quiet("Not on the road now.", history.length > 0 && seenBetween(history)),
+    );
   }
   const row = tables.vehicles.row(vehicle.row);
   const primitive = (state) => (state < 0 ? "–" : `no. ${state}`);
   const scores = [
-    ...["aggressive", "ordinary", "conservative"].map((style) => [`p(${style})`, percent(row[`p_${style}`])]),
+    ...["aggressive", "ordinary", "conservative"].map((style) => [
+      `p(${style})`,
+      percent(row[`p_${style}`]),
+    ]),
     ["aggressiveness, 0 to 1", amount(row.aggressiveness, "", 2)],
-    ...Object.entries(ROLES).map(([role, top]) => [`${role} tendency, 1 to ${top}`, amount(row[`${role}_tendency`])]),
+    ...Object.entries(ROLES).map(([role, top]) => [
+      `${role} tendency, 1 to ${top}`,
+      amount(row[`${role}_tendency`]),
+    ]),
   ];
-  const traits = Object.entries(report.traits)
-    .map(([name, unit]) => [words(name), `${amount(row[name], "", 2)} ± ${amount(row[`${name}_sd`], unit, 2)}`]);
+  const traits = Object.entries(report.traits).map(([name, unit]) => [
+    words(name),
+    `${amount(row[name], "", 2)} ± ${amount(row[`${name}_sd`], unit, 2)}`,
+  ]);
   const motion = `${row.kind} · lane ${row.lane || "–"} · ${amount(row.speed, "m/s")} · ${amount(row.acceleration, "m/s2")}`;
-  const primitives = Object.keys(ROLES).map((role) => [`${role} primitive, ${primitive(row[`${role}_primitive`])}`, primitiveStrip(`${role}_primitive`)]);
-  return fill(byId("vehicle"),
+  const primitives = Object.keys(ROLES).map((role) => [
+    `${role} primitive, ${primitive(row[`${role}_primitive`])}`,
+    primitiveStrip(`${role}_primitive`),
+  ]);
+  return fill(
+    byId("vehicle"),
     html("h2", {}, `Vehicle ${id} `, styleChip(row.style)),
-    quiet(`At ${seconds(vehicle.seen)}: ${motion} · observed for ${amount(row.time_observed, "s")}`),
+    quiet(
+      `At ${seconds(vehicle.seen)}: ${motion} · observed for ${amount(row.time_observed, "s")}`,
+    ),
     html("div", { class: "columns" }, pairs(scores), pairs(traits)),
-    historyChart(history, vehicle.seen, width, [["aggressiveness", aggressivenessLine], ...primitives]));
+    historyChart(history, vehicle.seen, width, [
+      ["aggressiveness", aggressivenessLine],
+      ...primitives,
+    ]),
+  );
 }
 
 const HISTORY_LABELS = 130;
@@ -66,23 +116,43 @@ const HISTORY_POINTS = 400;
 
 /** Rows of [label, drawing], over the part of the vehicle's history that is nearest to `now`. */
 function historyChart(history, now, right, rows) {
-  const first = Math.max(Math.min(lastAt(history, now) - HISTORY_POINTS / 2, history.length - HISTORY_POINTS), 0);
+  const first = Math.max(
+    Math.min(lastAt(history, now) - HISTORY_POINTS / 2, history.length - HISTORY_POINTS),
+    0,
+  );
   const shown = history.slice(first, first + HISTORY_POINTS);
   const [from, to] = [shown[0].time, shown.at(-1).time];
   const x = scale(from, to, HISTORY_LABELS, right);
   const bottom = rows.length * 18;
-  return svg("svg", { height: bottom + 12, style: "margin-top:8px" },
-    rows.map(([label, draw], k) => svg("g", { transform: `translate(0 ${18 * k})` }, svg("text", { y: 12 }, label), draw(shown, x))),
+  return svg(
+    "svg",
+    { height: bottom + 12, style: "margin-top:8px" },
+    rows.map(([label, draw], k) =>
+      svg(
+        "g",
+        { transform: `translate(0 ${18 * k})` },
+        svg("text", { y: 12 }, label),
+        draw(shown, x),
+      ),
+    ),
     svg("text", { x: HISTORY_LABELS, y: bottom + 10 }, seconds(from)),
     svg("text", { x: right, y: bottom + 10, "text-anchor": "end" }, seconds(to)),
-    svg("path", { class: "cursor", d: `M${x(now)} 0v${bottom}` }));
+    svg("path", { class: "cursor", d: `M${x(now)} 0v${bottom}` }),
+  );
 }
 
 function aggressivenessLine(shown, x) {
   const value = tables.vehicles.cell.aggressiveness;
   return [
-    svg("rect", { x: HISTORY_LABELS, width: x(shown.at(-1).time) - HISTORY_LABELS, height: 16, fill: "#f2f4f7" }),
-    curve(shown.map(({ row, time }) => (value(row) === null ? null : [x(time), 15 - 14 * value(row)]))),
+    svg("rect", {
+      x: HISTORY_LABELS,
+      width: x(shown.at(-1).time) - HISTORY_LABELS,
+      height: 16,
+      fill: "#f2f4f7",
+    }),
+    curve(
+      shown.map(({ row, time }) => (value(row) === null ? null : [x(time), 15 - 14 * value(row)])),
+    ),
   ];
 }
 
@@ -90,23 +160,40 @@ function primitiveStrip(column) {
   const state = tables.vehicles.cell[column];
   return (shown, x) => {
     const steps = shown.map((item, k) => ({ ...item, until: (shown[k + 1] ?? item).time }));
-    const runs = spans(steps, ({ row }) => [state(row), state(row)]).filter(({ label }) => label >= 0);
+    const runs = spans(steps, ({ row }) => [state(row), state(row)]).filter(
+      ({ label }) => label >= 0,
+    );
     return runs.map(({ time, until, label }) => [
-      svg("rect", { x: x(time), width: Math.max(x(until) - x(time) - 0.5, 0.5), height: 16, fill: `hsl(${label * 137} 35% 84%)` }),
+      svg("rect", {
+        x: x(time),
+        width: Math.max(x(until) - x(time) - 0.5, 0.5),
+        height: 16,
+        fill: `hsl(${label * 137} 35% 84%)`,
+      }),
       x(until) - x(time) > 16 && svg("text", { class: "dark", x: x(time) + 2, y: 12 }, label),
     ]);
   };
 }
 
-const reasonsOf = (decision) => [decision.reason, ...SIDES.map((side) => decision[`${side}_reason`])];
+const reasonsOf = (decision) => [
+  decision.reason,
+  ...SIDES.map((side) => decision[`${side}_reason`]),
+];
 
 class ChangeList {
   constructor(recording) {
     this.all = recording.changes;
-    const reasons = groupBy(this.all.flatMap((change) => [...new Set(reasonsOf(change))]), (reason) => reason);
-    fill(byId("reason"),
+    const reasons = groupBy(
+      this.all.flatMap((change) => [...new Set(reasonsOf(change))]),
+      (reason) => reason,
+    );
+    fill(
+      byId("reason"),
       html("option", { value: "" }, "All reasons"),
-      [...reasons].map(([reason, { length }]) => html("option", { value: reason }, `${words(reason)} (${length})`)));
+      [...reasons].map(([reason, { length }]) =>
+        html("option", { value: reason }, `${words(reason)} (${length})`),
+      ),
+    );
     byId("changes").hidden = !this.all.length;
     this.filter("");
   }
@@ -122,7 +209,10 @@ class ChangeList {
     if (current === this.current) return;
     this.current = current;
     const step = LISTED_CHANGES / 2;
-    const first = Math.max(Math.min((Math.round(current / step) - 1) * step, this.changes.length - LISTED_CHANGES), 0);
+    const first = Math.max(
+      Math.min((Math.round(current / step) - 1) * step, this.changes.length - LISTED_CHANGES),
+      0,
+    );
     if (first !== this.first) this.draw(first);
     const list = byId("change-list");
     list.querySelector(".current")?.classList.remove("current");
@@ -130,7 +220,8 @@ class ChangeList {
     if (!row) return;
     row.classList.add("current");
     const place = row.offsetTop - list.scrollTop;
-    if (place < 24 || place > list.clientHeight - row.offsetHeight) list.scrollTop = row.offsetTop - list.clientHeight / 2;
+    if (place < 24 || place > list.clientHeight - row.offsetHeight)
+      list.scrollTop = row.offsetTop - list.clientHeight / 2;
   }
 
   draw(first) {
@@ -139,14 +230,28 @@ class ChangeList {
     const cell = (chip, text, found) => [
       toneChip(chip),
       text,
-      found.vehicle_id !== null && html("div", { class: "quiet" }, `vehicle ${found.vehicle_id}: ${shortGap(found.gap, found.required_gap)}`),
+      found.vehicle_id !== null &&
+        html(
+          "div",
+          { class: "quiet" },
+          `vehicle ${found.vehicle_id}: ${shortGap(found.gap, found.required_gap)}`,
+        ),
     ];
-    fill(byId("change-list"), timedTable(["Advice", "Left lane", "Right lane", "Mode"], shown, (change) => [
-      cell(change.action, explained(change.reason), change),
-      ...SIDES.map((side) => sideOf(change, side)).map((found) => cell(permission(found), !found.permitted && words(found.reason), found)),
-      change.mode,
-    ]));
+    fill(
+      byId("change-list"),
+      timedTable(["Advice", "Left lane", "Right lane", "Mode"], shown, (change) => [
+        cell(change.action, explained(change.reason), change),
+        ...SIDES.map((side) => sideOf(change, side)).map((found) =>
+          cell(permission(found), !found.permitted && words(found.reason), found),
+        ),
+        change.mode,
+      ]),
+    );
     const partial = shown.length < this.changes.length;
-    fill(byId("change-count"), partial && `Changes ${first + 1} to ${first + shown.length} of ${this.changes.length}; the list follows the time.`);
+    fill(
+      byId("change-count"),
+      partial &&
+        `Changes ${first + 1} to ${first + shown.length} of ${this.changes.length}; the list follows the time.`,
+    );
   }
 }

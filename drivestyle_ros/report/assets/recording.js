@@ -19,7 +19,9 @@ function lastAt(items, time) {
  * than the frames left out between them can explain.
  */
 function withSpans(items) {
-  const pairs = items.slice(1).map((next, k) => [next.time - items[k].time, next.ordinal - items[k].ordinal]);
+  const pairs = items
+    .slice(1)
+    .map((next, k) => [next.time - items[k].time, next.ordinal - items[k].ordinal]);
   const periods = pairs.map(([seconds, frames]) => seconds / frames).sort((a, b) => a - b);
   const period = periods[periods.length >> 1] ?? 0.1;
   items.forEach((item, k) => {
@@ -44,12 +46,15 @@ function sideOf(decision, side) {
 class Recording {
   constructor(summary) {
     Object.assign(this, summary);
-    const own = (table) => table.where("recording", this.key).map((row) => ({ ...table.row(row), row }));
+    const own = (table) =>
+      table.where("recording", this.key).map((row) => ({ ...table.row(row), row }));
     this.snapshots = withSpans(own(tables.snapshots));
     this.decisions = withSpans(own(tables.decisions));
     this.changes = this.decisions.filter((decision) => decision.changed);
     this.brakings = own(tables.brakings);
-    const ends = [this.snapshots, this.decisions, this.brakings].map((items) => items.at(-1)?.time ?? 0);
+    const ends = [this.snapshots, this.decisions, this.brakings].map(
+      (items) => items.at(-1)?.time ?? 0,
+    );
     this.duration = Math.max(...ends);
   }
 
@@ -64,13 +69,19 @@ class Recording {
     const { cell } = tables.vehicles;
     const elapsed = Math.max(time - snapshot.time, 0);
     const share = elapsed / (snapshot.until - snapshot.time);
-    const placed = tables.vehicles.where("snapshot", snapshot.row).filter((row) => cell.s(row) !== null);
+    const placed = tables.vehicles
+      .where("snapshot", snapshot.row)
+      .filter((row) => cell.s(row) !== null);
     return placed.map((row) => {
       const [id, s, d] = [cell.vehicle_id(row), cell.s(row), cell.d(row)];
       const driven = (cell.speed(row) ?? 0) * elapsed;
       const vehicle = { row, id, seen: snapshot.time, s: s + driven, d };
       const next = row + 1; // a vehicle's rows follow each other
-      if (snapshot.joined && cell.vehicle_id(next) === id && cell.snapshot(next) === snapshot.row + 1) {
+      if (
+        snapshot.joined &&
+        cell.vehicle_id(next) === id &&
+        cell.snapshot(next) === snapshot.row + 1
+      ) {
         // An id that comes back far from where it left is another vehicle.
         const glided = (cell.s(next) - s) * share;
         if (cell.s(next) !== null && Math.abs(glided - driven) < 20 * elapsed) {

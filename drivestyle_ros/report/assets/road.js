@@ -9,10 +9,14 @@ class RoadView {
     this.road = recording.road;
     const { boundaries } = this.road;
     const { d } = tables.vehicles.cell;
-    const seen = recording.snapshots.flatMap(({ row }) => tables.vehicles.where("snapshot", row).map(d));
+    const seen = recording.snapshots.flatMap(({ row }) =>
+      tables.vehicles.where("snapshot", row).map(d),
+    );
     // Percentiles, so that one stray track does not squeeze the road.
     const sorted = Float64Array.from(seen.filter((value) => value !== null)).sort();
-    const [low, high] = [0.005, 0.995].map((share) => sorted[Math.floor(share * sorted.length)] ?? 0);
+    const [low, high] = [0.005, 0.995].map(
+      (share) => sorted[Math.floor(share * sorted.length)] ?? 0,
+    );
     this.left = Math.max(high + VERGE / 2, ...boundaries) + VERGE;
     this.right = Math.min(low - VERGE / 2, ...boundaries) - VERGE;
   }
@@ -29,9 +33,13 @@ class RoadView {
     const gaps = decision ? this.gaps(decision, find) : [];
     filled(byId("road"), { height: height + RULER_HEIGHT }, [
       this.lanes(width, height),
-      ticks(from, to, 10).map((s) => svg("text", { x: this.x(s), y: height + 10, "text-anchor": "middle" }, `${s} m`)),
+      ticks(from, to, 10).map((s) =>
+        svg("text", { x: this.x(s), y: height + 10, "text-anchor": "middle" }, `${s} m`),
+      ),
       gaps.map(({ bar }) => bar),
-      visible.map((vehicle) => this.vehicle(vehicle, vehicle.id === egoId, vehicle.id === selected)),
+      visible.map((vehicle) =>
+        this.vehicle(vehicle, vehicle.id === egoId, vehicle.id === selected),
+      ),
       gaps.map(({ label }) => label),
     ]);
     this.drawOverview(vehicles, find(egoId), from, to, width);
@@ -47,18 +55,39 @@ class RoadView {
       const end = Math.min(Math.max(this.x(ends[k] ?? Infinity), 0), width);
       const special = name !== "driving";
       return [
-        svg("rect", { class: special ? "lane special" : "lane", y: top, width: end, height: bottom - top }),
-        svg("text", { class: "lane-name", x: 6, y: (top + bottom) / 2 + 4 }, k + 1, special && ` ${name}`),
+        svg("rect", {
+          class: special ? "lane special" : "lane",
+          y: top,
+          width: end,
+          height: bottom - top,
+        }),
+        svg(
+          "text",
+          { class: "lane-name", x: 6, y: (top + bottom) / 2 + 4 },
+          k + 1,
+          special && ` ${name}`,
+        ),
       ];
     });
-    const dashes = { "stroke-dasharray": `${dash} ${3 * dash}`, "stroke-dashoffset": -this.x(0) % (4 * dash) };
-    const markings = boundaries.slice(1, -1).map((d) => svg("path", { class: "marking", d: `M0 ${this.y(d)}h${width}`, ...dashes }));
+    const dashes = {
+      "stroke-dasharray": `${dash} ${3 * dash}`,
+      "stroke-dashoffset": -this.x(0) % (4 * dash),
+    };
+    const markings = boundaries
+      .slice(1, -1)
+      .map((d) => svg("path", { class: "marking", d: `M0 ${this.y(d)}h${width}`, ...dashes }));
     return [surfaces, markings];
   }
 
   box({ s, d, length, width }, margin = 0) {
     const [x, y] = [this.x(s - length / 2) - margin, this.y(d + width / 2) - margin];
-    return { x, y, width: this.x(s + length / 2) + margin - x, height: this.y(d - width / 2) + margin - y, rx: 3 + margin };
+    return {
+      x,
+      y,
+      width: this.x(s + length / 2) + margin - x,
+      height: this.y(d - width / 2) + margin - y,
+      rx: 3 + margin,
+    };
   }
 
   vehicle(vehicle, isEgo, isSelected) {
@@ -68,11 +97,19 @@ class RoadView {
     const symbol = obstacle ? "×" : report.symbols[style];
     const name = isEgo ? "ego" : id;
     const label = box.width > 12 + 6.5 * name.length ? `${symbol}${name}` : symbol;
-    return svg("g", { class: "vehicle", "data-vehicle": id },
+    return svg(
+      "g",
+      { class: "vehicle", "data-vehicle": id },
       svg("title", {}, `${id}: ${obstacle ? kind : style}`),
       svg("rect", { ...box, fill: obstacle ? "#fff" : report.colours[style] }),
-      svg("text", { class: "dark", x: this.x(vehicle.s), y: this.y(vehicle.d) + 4, "text-anchor": "middle" }, label),
-      (isEgo || isSelected) && svg("rect", { ...this.box(vehicle, 3), class: isEgo ? "ring" : "ring selected" }));
+      svg(
+        "text",
+        { class: "dark", x: this.x(vehicle.s), y: this.y(vehicle.d) + 4, "text-anchor": "middle" },
+        label,
+      ),
+      (isEgo || isSelected) &&
+        svg("rect", { ...this.box(vehicle, 3), class: isEgo ? "ring" : "ring selected" }),
+    );
   }
 
   /** For each vehicle that decided something: its gap to the ego, over the gap that is required. */
@@ -85,12 +122,24 @@ class RoadView {
       if (!ego || !other || gap === null || required === null) return [];
       const direction = other.s < ego.s ? -1 : 1;
       const bumper = ego.s + (direction * ego.length) / 2;
-      const [start, end, needed] = [0, Math.max(gap, 0), required].map((metres) => this.x(bumper + direction * metres));
+      const [start, end, needed] = [0, Math.max(gap, 0), required].map((metres) =>
+        this.x(bumper + direction * metres),
+      );
       const y = this.y(other.d);
       const outwards = other.d > ego.d + 1 ? -13 : 21;
-      const place = { x: start + 6 * direction, y: y + outwards, "text-anchor": direction < 0 ? "end" : "start" };
+      const place = {
+        x: start + 6 * direction,
+        y: y + outwards,
+        "text-anchor": direction < 0 ? "end" : "start",
+      };
       const bar = [
-        svg("rect", { class: "needed", x: Math.min(start, needed), y: y - 10, width: Math.abs(needed - start), height: 20 }),
+        svg("rect", {
+          class: "needed",
+          x: Math.min(start, needed),
+          y: y - 10,
+          width: Math.abs(needed - start),
+          height: 20,
+        }),
         svg("path", { class: "measure", d: `M${start} ${y - 5}v10m0 -5H${end}m0 -5v10` }),
       ];
       return { bar, label: svg("text", { class: "outlined", ...place }, shortGap(gap, required)) };
@@ -104,8 +153,17 @@ class RoadView {
     const dots = (group) => group.map(({ s, d }) => `M${x(s) - 3} ${y(d) - 1}h6v3h-6z`).join("");
     this.overviewPlace = x.inverse;
     filled(byId("overview"), { height: OVERVIEW_HEIGHT }, [
-      svg("rect", { class: "window", x: x(from), y: 1, width: x(to) - x(from), height: OVERVIEW_HEIGHT - 2, rx: 3 }),
-      [...groupBy(vehicles, ({ style }) => style)].map(([style, group]) => svg("path", { d: dots(group), fill: report.colours[style] })),
+      svg("rect", {
+        class: "window",
+        x: x(from),
+        y: 1,
+        width: x(to) - x(from),
+        height: OVERVIEW_HEIGHT - 2,
+        rx: 3,
+      }),
+      [...groupBy(vehicles, ({ style }) => style)].map(([style, group]) =>
+        svg("path", { d: dots(group), fill: report.colours[style] }),
+      ),
       ego && svg("circle", { class: "ring", cx: x(ego.s), cy: y(ego.d), r: 5 }),
     ]);
   }

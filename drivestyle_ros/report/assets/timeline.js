@@ -19,7 +19,14 @@ const TONES = {
 
 function toneChip(name) {
   const [background, text] = TONES[name] ?? PALE;
-  return html("span", { class: "chip", style: `background:${background};color:${text === "light" ? "#fff" : "#000"}` }, words(name));
+  return html(
+    "span",
+    {
+      class: "chip",
+      style: `background:${background};color:${text === "light" ? "#fff" : "#000"}`,
+    },
+    words(name),
+  );
 }
 
 const laneName = (side) => (side === "left" ? "Left lane" : "Right lane");
@@ -28,7 +35,10 @@ const permission = (verdict) => (verdict.permitted ? "permitted" : "refused");
 function sideBand(side) {
   return (decision) => {
     const verdict = sideOf(decision, side);
-    return [permission(verdict), verdict.permitted ? permission(verdict) : `refused: ${words(verdict.reason)}`];
+    return [
+      permission(verdict),
+      verdict.permitted ? permission(verdict) : `refused: ${words(verdict.reason)}`,
+    ];
   };
 }
 
@@ -37,8 +47,13 @@ class Timeline {
     this.recording = recording;
     const { decisions, duration } = recording;
     // The ego may be on the road for only one minute of fifteen.
-    this.extent = decisions.length ? [decisions[0].time, decisions.at(-1).until] : [0, duration * 1.02 || 1];
-    this.advice = spans(decisions, ({ action, reason }) => [action, `${words(action)}: ${words(reason)}`]);
+    this.extent = decisions.length
+      ? [decisions[0].time, decisions.at(-1).until]
+      : [0, duration * 1.02 || 1];
+    this.advice = spans(decisions, ({ action, reason }) => [
+      action,
+      `${words(action)}: ${words(reason)}`,
+    ]);
     this.modes = spans(decisions, ({ mode }) => [mode, mode]);
     this.sides = Object.fromEntries(SIDES.map((side) => [side, spans(decisions, sideBand(side))]));
   }
@@ -51,7 +66,10 @@ class Timeline {
     const to = span < last - first ? from + span : last;
     if (this.shown !== `${from} ${to} ${width}`) this.draw(from, to, width);
     this.shown = `${from} ${to} ${width}`;
-    this.cursor.setAttribute("transform", `translate(${time < from || time > to ? -9 : this.x(time)})`);
+    this.cursor.setAttribute(
+      "transform",
+      `translate(${time < from || time > to ? -9 : this.x(time)})`,
+    );
   }
 
   draw(from, to, width) {
@@ -60,13 +78,23 @@ class Timeline {
     const within = (items) => items.filter(({ time, until = time }) => until >= from && time <= to);
     const band = (name, all) => [name, BAND, this.band(within(all), from, to)];
     const judged = decisions.filter(({ time }) => from <= time && time <= to);
-    const sides = SIDES.flatMap((side) => [band(laneName(side), this.sides[side]), ["", GAP_HEIGHT, this.gapChart(judged, side)]]);
-    const rows = decisions.length ? [band("Advice", this.advice), ...sides, band("Mode", this.modes)] : [];
+    const sides = SIDES.flatMap((side) => [
+      band(laneName(side), this.sides[side]),
+      ["", GAP_HEIGHT, this.gapChart(judged, side)],
+    ]);
+    const rows = decisions.length
+      ? [band("Advice", this.advice), ...sides, band("Mode", this.modes)]
+      : [];
     const bars = decisions.length ? BAND : 4 * BAND;
     if (brakings.length) rows.push(["Ego brakings", bars, this.brakings(within(brakings), bars)]);
     let top = 0;
     const drawn = rows.map(([name, height, content]) => {
-      const row = svg("g", { transform: `translate(0 ${top})` }, svg("text", { y: 14 }, name), content);
+      const row = svg(
+        "g",
+        { transform: `translate(0 ${top})` },
+        svg("text", { y: 14 }, name),
+        content,
+      );
       top += height + 2;
       return row;
     });
@@ -86,9 +114,15 @@ class Timeline {
       if (end - x < 1 && taken.has(pixel)) return null;
       taken.add(pixel);
       const [background, text] = TONES[tone] ?? PALE;
-      const fitting = [label, label.split(":")[0]].find((option) => 6 * option.length + 8 < end - x);
+      const fitting = [label, label.split(":")[0]].find(
+        (option) => 6 * option.length + 8 < end - x,
+      );
       return [
-        svg("rect", { x, width: Math.max(end - x - 0.5, 1), height: BAND, fill: background }, svg("title", {}, `${seconds(time)}: ${label}`)),
+        svg(
+          "rect",
+          { x, width: Math.max(end - x - 0.5, 1), height: BAND, fill: background },
+          svg("title", {}, `${seconds(time)}: ${label}`),
+        ),
         fitting && svg("text", { class: text, x: x + 4, y: 14 }, fitting),
       ];
     });
@@ -97,18 +131,32 @@ class Timeline {
   /** The gap to the vehicle that decides a side, and the gap required. */
   gapChart(decisions, side) {
     const stride = Math.ceil(decisions.length / 4000);
-    const shown = decisions.filter((_, k) => k % stride === 0).map((decision) => ({ ...sideOf(decision, side), time: decision.time }));
+    const shown = decisions
+      .filter((_, k) => k % stride === 0)
+      .map((decision) => ({ ...sideOf(decision, side), time: decision.time }));
     const required = Float64Array.from(shown, (found) => found.required_gap ?? 0).sort();
     const ceiling = 10 * Math.ceil(0.15 * (required[Math.floor(0.95 * required.length)] || 10));
     const y = scale(0, ceiling, GAP_HEIGHT - 3, 2);
-    const line = (name) => shown.flatMap((found, k) => [
-      ...(found.vehicle_id === shown[k - 1]?.vehicle_id ? [] : [null]),
-      found[name] === null ? null : [this.x(found.time), y(Math.min(Math.max(found[name], 0), ceiling))],
-    ]);
+    const line = (name) =>
+      shown.flatMap((found, k) => [
+        ...(found.vehicle_id === shown[k - 1]?.vehicle_id ? [] : [null]),
+        found[name] === null
+          ? null
+          : [this.x(found.time), y(Math.min(Math.max(found[name], 0), ceiling))],
+      ]);
     return [
       svg("text", { y: 10 }, `0 to ${ceiling} m`),
-      [["gap", ""], ["required", "required"]].map(([name, className], k) => [
-        curve([[1, 20 + 13 * k], [17, 20 + 13 * k]], className),
+      [
+        ["gap", ""],
+        ["required", "required"],
+      ].map(([name, className], k) => [
+        curve(
+          [
+            [1, 20 + 13 * k],
+            [17, 20 + 13 * k],
+          ],
+          className,
+        ),
         svg("text", { x: 23, y: 24 + 13 * k }, name),
       ]),
       curve(line("gap")),
@@ -118,12 +166,23 @@ class Timeline {
 
   /** A bar from each braking's onset, as high as its peak. */
   brakings(shown, height) {
-    const highest = this.recording.brakings.reduce((most, { peak }) => Math.max(most, peak), 0) || 1;
+    const highest =
+      this.recording.brakings.reduce((most, { peak }) => Math.max(most, peak), 0) || 1;
     return shown.map(({ time, onset, peak, unit, emergency }) => {
-      const [x, bar] = [Math.max(this.x(onset), LABEL_WIDTH), Math.max((height * peak) / highest, 3)];
+      const [x, bar] = [
+        Math.max(this.x(onset), LABEL_WIDTH),
+        Math.max((height * peak) / highest, 3),
+      ];
       const box = { x, y: height - bar, width: Math.max(this.x(time) - x, 2), height: bar };
-      return svg("rect", { ...box, fill: emergency ? "#1c2530" : "#9aa5b1" },
-        svg("title", {}, `${emergency ? "emergency" : "general"} braking, peak ${amount(peak, unit)}`));
+      return svg(
+        "rect",
+        { ...box, fill: emergency ? "#1c2530" : "#9aa5b1" },
+        svg(
+          "title",
+          {},
+          `${emergency ? "emergency" : "general"} braking, peak ${amount(peak, unit)}`,
+        ),
+      );
     });
   }
 }
