@@ -21,7 +21,10 @@ from drivestyle_ros.traffic.road import LaneType
 PAGE = "report.html"
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("tables", "recording", "elements", "road", "timeline", "panels", "account", "player")
+_SCRIPTS = (  # in the order in which they depend on each other
+    *("tables", "recording", "elements", "road", "timeline"),
+    *("panels", "changes", "account", "player"),
+)
 
 
 def write_page(folder: Path) -> None:
