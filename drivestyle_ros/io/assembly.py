@@ -14,6 +14,7 @@ from drivestyle_ros.traffic.road import Road
 
 MAX_RECORDINGS = 10_000  # in one file
 MEASURES = ("s", "d", "length", "width", "speed", "spacing")
+UNTIMED = "no time or no id"
 ONCOMING = "oncoming vehicle"
 ONCOMING_SPEED = -1.0  # m/s
 
@@ -40,12 +41,14 @@ def keep(rows: pl.DataFrame, wanted: pl.Expr, account: Account, reason: str) -> 
 def stamps(time: pl.Expr, seconds_per_unit: float) -> pl.Expr:
     """To the microsecond, since a float has no finer digits at today's dates."""
     micros = (time * (seconds_per_unit * 1e6)).round()
-    return (pl.when(micros.abs() < 9e15).then(micros).cast(pl.Int64) * 1000).alias("stamp")
+    return (pl.when(micros.is_finite()).then(micros.clip(-4e15, 4e15)).cast(pl.Int64) * 1000).alias(
+        "stamp"
+    )
 
 
 def in_frames(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
     """One row per vehicle and frame, in stamp order. `rows` has stamp, id, kind, s and d."""
-    rows = keep(rows, _STAMP.is_not_null() & _ID.is_not_null(), account, "no time or no id")
+    rows = keep(rows, _STAMP.is_not_null() & _ID.is_not_null(), account, UNTIMED)
     absent = [pl.lit(None, pl.Float64).alias(name) for name in MEASURES if name not in rows]
     rows = _without_duplicates(rows.with_columns(absent).rechunk().sort("stamp", "id"), account)
     if rows.is_empty():

@@ -28,6 +28,9 @@ def read_blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         with _opened(path) as file:
             # read1, because read discards what it has unpacked when it meets a premature end.
             while piece := file.read1(size):
+                if not total:
+                    old_mac = b"\r" in piece[:-1] and b"\n" not in piece
+                piece = piece.replace(b"\r", b"\n") if old_mac else piece
                 held, total = held + len(piece), total + len(piece)
                 pieces.append(piece)
                 _check_size(path, total)

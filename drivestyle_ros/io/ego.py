@@ -42,12 +42,13 @@ def _best_placed(recording: Recording) -> int:
     worth = np.where([road.may_enter(k) for k in lanes], 2 + choices, 1)
     sizes = np.diff(recording.frame_bounds())
     company = np.repeat(np.minimum(sizes, 8), sizes)
+    some = slice(None, None, len(company) // 200_000 + 1)
     rows = pl.DataFrame(
         {
-            "id": recording.ids,
-            "car": recording.kind <= Kind.CAR,
-            "vehicle": recording.kind != Kind.OBSTACLE,
-            "worth": worth[np.searchsorted(-road.edges, -recording.d)] * company,
+            "id": recording.ids[some],
+            "car": recording.kind[some] <= Kind.CAR,
+            "vehicle": recording.kind[some] != Kind.OBSTACLE,
+            "worth": worth[np.searchsorted(-road.edges, -recording.d[some])] * company[some],
         }
     )
     totals = rows.group_by("id").agg(pl.col("car", "vehicle").first(), pl.col("worth").sum())

@@ -85,8 +85,6 @@ def sample_lines(path: Path) -> list[str]:
     text = block.decode("utf-8-sig", "replace")
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
-    if "\r" in text.replace("\r\n", "").rstrip("\r"):
-        raise InputError(f"{path}: lines end in a lone carriage return; save it as CSV (UTF-8)")
     return text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
 
 
@@ -128,21 +126,28 @@ def find_layout(path: Path, columns: Sequence[Column], headerless: Headerless) -
 def _split(line: str, separator: str) -> list[str]:
     if separator == SPACES:
         return [cell.strip('"') for cell in line.split()]
-    cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator), [])
+    if separator not in line:
+        return [line.strip().strip('"')]
+    cells = next(csv.reader([line[:50_000].replace("\r", "")], delimiter=separator), [])
     return [cell.strip().strip('"') for cell in cells]
 
 
 def _decimal(path: Path, cells: list[str], separator: str) -> str:
     """1,234 alone could be either; 1,23, 0,234, 1,234.5 and 1,234,567 settle it."""
-    unsure = ""
+    unsure, evidence = "", {}
     for cell in filter(_NUMBER.fullmatch, cells):
         mark = max(".,", key=cell.rfind)
         if cell.count(mark) > 1:
-            return "," if mark == "." else "."
-        if mark in cell and not _GROUPED[mark].fullmatch(cell):
-            return mark
-        if "," in cell:
+            evidence["," if mark == "." else "."] = cell
+        elif mark in cell and not _GROUPED[mark].fullmatch(cell):
+            evidence[mark] = cell
+        elif "," in cell:
             unsure = cell
+    if len(evidence) == 2:
+        both = " and ".join(evidence.values())
+        raise InputError(f"{path}: {both} have different decimal marks; use one throughout")
+    if evidence:
+        return next(iter(evidence))
     if unsure and separator != ";":
         raise InputError(
             f"{path}: {unsure} could have a decimal comma or a thousands separator; "

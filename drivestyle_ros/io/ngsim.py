@@ -1,5 +1,6 @@
 """NGSIM trajectory tables: 18 or 24 columns, the portal's 25, or a selection of them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -42,6 +43,7 @@ COLUMNS = (
     Column("Location", kind=str, required=False),
 )
 
+_SAMPLE_ROWS = 50_000
 _FRAME_MS = 100
 _USUAL_LENGTH = 4.6  # m
 _KINDS = {1: Kind.MOTORCYCLE, 2: Kind.CAR, 3: Kind.TRUCK}
@@ -96,13 +98,16 @@ def _compact(chunk: pl.DataFrame, account: Account) -> pl.DataFrame:
         pl.col("v_Class", "Lane_ID").cast(pl.Int16, strict=False),
         pl.col("Frame_ID", "Preceding").cast(pl.Int64, strict=False),
     )
+    timed = _TIME.is_not_null() | _FRAME.is_not_null()
+    chunk = assembly.keep(chunk, timed & _VEHICLE.is_not_null(), account, assembly.UNTIMED)
     along = pl.col("Direction").is_in(list(_DIRECTIONS))
     return assembly.keep(chunk, along, account, "on a cross street")
 
 
 def _sample(chunks: list[pl.DataFrame]) -> pl.DataFrame:
-    every = sum(map(len, chunks)) // 50_000 + 1
-    return pl.concat(chunk.gather_every(every) for chunk in chunks)
+    """Runs of rows from all over the table."""
+    share = min(1, _SAMPLE_ROWS / sum(map(len, chunks)))
+    return pl.concat(chunk.head(math.ceil(share * len(chunk))) for chunk in chunks)
 
 
 def _periods(chunks: list[pl.DataFrame], account: Account) -> assembly.Groups:
@@ -122,7 +127,7 @@ def _periods(chunks: list[pl.DataFrame], account: Account) -> assembly.Groups:
     periods: assembly.Groups = {}
     while chunks:
         rows = chunks.pop().with_columns(assembly.stamps(time, 1e-3), period=period)
-        rows = assembly.keep(rows, pl.col("stamp").is_not_null(), account, "no time or no id")
+        rows = assembly.keep(rows, pl.col("stamp").is_not_null(), account, assembly.UNTIMED)
         assembly.gather(periods, rows.drop("Global_Time", "Frame_ID"), ("period",), account)
     return periods
 

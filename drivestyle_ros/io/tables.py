@@ -108,7 +108,9 @@ def _read_clean(block: bytes, layout: Layout, line: int, count: int) -> pl.DataF
     """The quick way, for a block in which every row is whole and every number plain."""
     fields = len(layout.header)
     count += not block.endswith(b"\n")
-    if layout.decimal == "," or _count(block, ord(layout.separator)) != count * (fields - 1):
+    if layout.decimal == "," and b"." in block:  # which would group thousands
+        return None
+    if _count(block, ord(layout.separator)) != count * (fields - 1):
         return None
     try:
         rows = _parse(block, layout, fields, typed=True)
@@ -137,22 +139,32 @@ def _read_untidy(
         cells = _parse(lines["text"].str.join("\n").item().encode(), layout, fields, typed=False)
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path}, after line {line}: a quotation mark is misplaced") from error
-    cells = cells.select(lines[LINE], *(_text(name).str.strip_chars('"') for name in cells.columns))
     is_header = pl.all_horizontal(
-        pl.col(item.name).eq_missing(layout.header[k]) for item, k in layout.positions.items()
+        _text(item.name).eq_missing(layout.header[k]) for item, k in layout.positions.items()
     )
-    cells = cells.filter(~is_header)
-    numbers = [item for item in layout.positions if item.kind is not str]
-    rows = cells.with_columns(_number(item, layout.decimal) for item in numbers)
-    for item in numbers:
-        unread = cells.filter(rows[item.name].is_null())
-        wrong = unread.filter(~pl.col(item.name).str.to_lowercase().is_in(_MISSING))
-        if len(wrong):
-            raise InputError(
-                f"{path}, line {wrong[LINE][0]}: {layout.header[layout.positions[item]]} is "
-                f"{wrong[item.name][0][:40]!r}, not a {'whole ' * (item.kind is int)}number"
-            )
-    return rows
+    cells = cells.with_columns(lines[LINE])
+    if (cells.to_series() == layout.header[next(iter(layout.positions.values()))]).any():
+        cells = cells.filter(~is_header)  # of files that were joined end to end
+    return cells.select(LINE, *(_converted(path, cells, item, layout) for item in layout.positions))
+
+
+def _converted(path: Path, cells: pl.DataFrame, column: Column, layout: Layout) -> pl.Series:
+    name = column.name
+    if column.kind is not str and layout.decimal == ".":
+        plain = cells[name].cast(_DTYPES[column.kind], strict=False)
+        if plain.null_count() == cells[name].null_count():
+            return plain.fill_nan(None) if column.kind is float else plain
+    cells = cells.select(LINE, _text(name).str.strip_chars('"'))
+    if column.kind is str:
+        return cells[name]
+    numbers = cells.lazy().select(_number(column, layout.decimal)).collect().to_series()
+    wrong = cells.filter(numbers.is_null()).filter(~pl.col(name).str.to_lowercase().is_in(_MISSING))
+    if len(wrong):
+        raise InputError(
+            f"{path}, line {wrong[LINE][0]}: {layout.header[layout.positions[column]]} is "
+            f"{wrong[name][0][:40]!r}, not a {'whole ' * (column.kind is int)}number"
+        )
+    return numbers
 
 
 def _whole_rows(

@@ -19,6 +19,7 @@ SAVED = {
     "clean": CLEAN,
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "no last newline": CLEAN[:-1],
+    "old mac": CLEAN.replace("\n", "\r"),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -84,6 +85,7 @@ def test_headerless_table_with_runs_of_blanks(tmp_path):
         ("id,speed\n1,2\n2,2,5\n3,2\n", "line 3: 3 fields"),
         ('id,speed\n1,"1,234"\n', "decimal comma or a thousands separator"),
         ('id,speed\n1,2\n2,"3\n3,4\n', "line 3: a quotation mark"),
+        ("id;speed\n1;2.5\n2;2,5\n", "different decimal marks"),
         (CLEAN.encode("utf-16"), "UTF-8"),
     ],
 )
