@@ -68,7 +68,9 @@ def spin(nodes: Sequence[StackNode]) -> bool:
             executor.add_node(node)
             node.start()
         closing.callback(executor.shutdown)
-        executor.spin_until_future_complete(done)
+        # With no timeout, rclpy 7.1's events executor spins without running a callback.
+        while not done.done():
+            executor.spin_until_future_complete(done, timeout_sec=0.5)
     return bool(done.result())
 
 
