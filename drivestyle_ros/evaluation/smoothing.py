@@ -1,7 +1,7 @@
 """Lag and error of the causal filter, against the symmetric moving average that sees the future."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -59,37 +59,42 @@ def evaluate_smoothing(
     seed: int,
     workers: Workers,
 ) -> Outcome:
-    measured = workers.map(partial(_measure, parameters), recordings, "Recordings")
-    found = [each for each in measured if each]
-    if not found:
-        raise InputError(f"{source}: no track lasts more than {2 * MARGIN:g} s")
-    sums = np.concatenate([sums for sums, _, _ in found])
-    counts = np.concatenate([counts for _, counts, _ in found])
-    rows = [
-        {
-            "signal": signal,
-            "unit": unit,
-            "method": method,
-            **_lag_and_error(sums[:, i, k], counts, seed),
-        }
-        for i, (signal, (unit, _)) in enumerate(SIGNALS.items())
-        for k, method in enumerate(METHODS)
-    ]
-    return Outcome(
-        f"{len(counts)} tracks from {source}",
-        {"tracks": len(counts)},
-        {"against_symmetric_average": rows},
-        {"example": _plot(max((track for _, _, track in found), key=_lateral_travel))},
-    )
+    """The second table adds the noise that `parameters` expect, and keeps the clean reference."""
+    outcome = Outcome(source)
+    for name, noise_seed in (("as_recorded", None), ("with_simulated_noise", seed)):
+        measured = workers.map(partial(_measure, parameters, noise_seed), recordings, "Recordings")
+        found = [each for each in measured if each]
+        if not found:
+            raise InputError(f"{source}: no track lasts more than {2 * MARGIN:g} s")
+        sums = np.concatenate([sums for sums, _, _ in found])
+        counts = np.concatenate([counts for _, counts, _ in found])
+        outcome.summary.setdefault("tracks", len(counts))
+        outcome.tables[name] = [
+            {"signal": signal, "unit": unit, "method": method}
+            | _lag_and_error(sums[:, i, k], counts, seed)
+            for i, (signal, (unit, _)) in enumerate(SIGNALS.items())
+            for k, method in enumerate(METHODS)
+        ]
+        outcome.plots[name] = _plot(max((track for _, _, track in found), key=_lateral_travel))
+    return outcome
 
 
 def _measure(
-    parameters: SmoothingParameters, recording: Recording
+    parameters: SmoothingParameters, noise_seed: int | None, recording: Recording
 ) -> tuple[Floats, Ints, _Track] | None:
     """Each track's squared errors and number of samples, and one track to show."""
-    live = whole_tracks.smoothed_columns(recording, ("age", *SIGNALS), parameters)
-    stretches = whole_tracks.unbroken_tracks(recording, live["age"])
-    every = (_track(recording, rows, live) for rows in stretches)
+    seen = recording
+    if noise_seed is not None:
+        rng = np.random.default_rng(noise_seed)
+        seen = replace(
+            recording,
+            s=rng.normal(recording.s, parameters.position_noise),
+            d=rng.normal(recording.d, parameters.lateral_noise),
+            speed=rng.normal(recording.speed, parameters.speed_noise),
+        )
+    live = whole_tracks.smoothed_columns(seen, ("age", *SIGNALS), parameters)
+    stretches = whole_tracks.unbroken_tracks(seen, live["age"])
+    every = (_track(recording, seen, rows, live) for rows in stretches)
     tracks = [track for track in every if len(track.judged)]
     if not tracks:
         return None
@@ -100,15 +105,25 @@ def _measure(
     )
 
 
-def _track(recording: Recording, rows: Ints, live: dict[str, Floats]) -> _Track:
-    time, d = whole_tracks.seconds(recording, rows), recording.d[rows]
-    speed = whole_tracks.measured_speed(recording, rows)
-    raw = (recording.s[rows], speed, np.gradient(speed, time), d, np.gradient(d, time))
+def _track(clean: Recording, seen: Recording, rows: Ints, live: dict[str, Floats]) -> _Track:
+    time = whole_tracks.seconds(clean, rows)
+
+    def signals(source: Recording, slope: Callable[[Floats, Floats], Floats]) -> list[Floats]:
+        speed, d = whole_tracks.measured_speed(source, rows, slope), source.d[rows]
+        return [source.s[rows], speed, slope(speed, time), d, slope(d, time)]
+
     reference, estimates = [], []
-    for values, (signal, (_, width)) in zip(raw, SIGNALS.items(), strict=True):
-        reference.append(symmetric_average(time, values, width))
-        estimates.append([live[signal][rows], _one_sided_average(time, values, width), values])
+    for (signal, (_, width)), centred, raw in zip(
+        SIGNALS.items(), signals(clean, np.gradient), signals(seen, _backward_slope), strict=True
+    ):
+        reference.append(symmetric_average(time, centred, width))
+        estimates.append([live[signal][rows], _one_sided_average(time, raw, width), raw])
     return _Track(time, np.array(reference), np.array(estimates))
+
+
+def _backward_slope(values: Floats, time: Floats) -> Floats:
+    slopes = np.diff(values) / np.diff(time)
+    return np.append(slopes[0], slopes)
 
 
 def _one_sided_average(time: Floats, values: Floats, width: float) -> list[float]:

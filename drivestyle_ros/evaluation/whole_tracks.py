@@ -1,6 +1,6 @@
 """A recording vehicle by vehicle, for the methods that need a track's future."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -38,10 +38,12 @@ def seconds(recording: Recording, rows: Ints) -> Floats:
     return (recording.stamps[rows] - recording.stamps[rows[0]]) / SECOND
 
 
-def measured_speed(recording: Recording, rows: Ints) -> Floats:
+def measured_speed(
+    recording: Recording, rows: Ints, slope: Callable[[Floats, Floats], Floats] = np.gradient
+) -> Floats:
     """The source's own speed, or the difference of its positions where it has none."""
     given = recording.speed[rows]
-    differenced = np.gradient(recording.s[rows], seconds(recording, rows))
+    differenced = slope(recording.s[rows], seconds(recording, rows))
     return np.where(np.isfinite(given), given, differenced)
 
 

@@ -86,7 +86,7 @@ def _propagated(
 
 
 def _jacobian_parts(shape: Shape, weights: Floats, x: Floats) -> tuple[Floats, Floats]:
-    """What all outputs share, per row of `x`, and each output's factors on the first layer's part."""
+    """What all outputs share, per row of `x`, and each one's factors on its first-layer part."""
     hidden = forward(shape, weights, x)[0].T.copy()
     split = (shape.inputs + 1) * shape.hidden
     basis = np.ones((split + shape.hidden + 1, len(x)))

@@ -75,7 +75,7 @@ def _damped_steps(start: Network, training: Samples, decay: float, loss: Loss) -
         hessian = loss.curvature(shape, weights, training.x) + 2 * decay * identity
         while True:
             trial = weights - np.linalg.solve(hessian + damping * identity, gradient)
-            gain = cost - loss.value(shape, trial, training) - decay * trial @ trial
+            gain = float(cost - loss.value(shape, trial, training) - decay * trial @ trial)
             if gain > 0:
                 break
             damping *= 4

@@ -8,7 +8,7 @@ from drivestyle_ros.cli.main import main
 
 def evaluated(path, out, capsys):
     assert main(["evaluate", "smoothing", str(path), "--json", "--out", str(out)]) == 0
-    rows = json.loads(capsys.readouterr().out)["tables"]["against_symmetric_average"]
+    rows = json.loads(capsys.readouterr().out)["tables"]["as_recorded"]
     return {(row["signal"], row["method"]): row for row in rows}
 
 

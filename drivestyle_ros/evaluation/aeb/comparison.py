@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from drivestyle_ros.aeb.runs import Runs, features
-from drivestyle_ros.aeb.screening import possible
+from drivestyle_ros.aeb.screening import Dropped, possible
 from drivestyle_ros.aeb.simulator import simulate_runs
 from drivestyle_ros.arrays import Floats
 from drivestyle_ros.errors import InputError
@@ -34,8 +34,9 @@ FLOOR = ("noise floor", f"degree {FLOOR_DEGREE} on {FLOOR_RUNS} other runs")
 def compare(runs: Runs | None, source: str, seed: int, repeats: int, workers: Workers) -> Outcome:
     """Each repeat splits `runs` anew or, without any, simulates its own."""
     *seeds, floor_seed = np.random.SeedSequence(seed).generate_state(repeats + 1).tolist()
+    impossible: list[Dropped] = []
     if runs is None:
-        jobs, impossible = [(simulate_runs(PAPER_RUNS, own), own) for own in seeds], []
+        jobs = [(simulate_runs(PAPER_RUNS, own), own) for own in seeds]
         data = f"simulated: {repeats} sets of {PAPER_RUNS} emergency stops, each split 80/20"
     else:
         runs, impossible = possible(runs)

@@ -1,5 +1,6 @@
 """One split of the runs, and every method's predictions on its test part."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -15,7 +16,7 @@ from drivestyle_ros.aeb.screening import Limits
 from drivestyle_ros.aeb.training import EPOCHS, START_BOUND, train_gap_model
 from drivestyle_ros.arrays import Floats
 from drivestyle_ros.learning.starts import fit_network
-from drivestyle_ros.learning.training import Samples, gradient_descent, levenberg_marquardt
+from drivestyle_ros.learning.training import Samples, Trained, gradient_descent, levenberg_marquardt
 
 TEST_SHARE = 0.2
 STARTS = {
@@ -30,7 +31,7 @@ STARTS = {
 PAPER = "times, gradient descent (paper)"
 DURATIONS = "durations, gradient descent"
 DAMPED = "durations, Levenberg-Marquardt"
-RECIPES = {
+RECIPES: dict[str, tuple[Callable[[Floats], Floats], Callable[..., Trained], int]] = {
     PAPER: (np.asarray, gradient_descent, 1000),
     DURATIONS: (features, gradient_descent, 1000),
     DAMPED: (features, partial(levenberg_marquardt, decay=1e-3), EPOCHS),
