@@ -1,5 +1,6 @@
 SHELL := bash
 ENV := source scripts/env.bash && export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST &&
+COLCON := colcon --log-level error --log-base .build/log build
 NODES := .build/install/drivestyle_ros/lib/drivestyle_ros
 SOURCES := $(shell find drivestyle_ros -name '*.py')
 
@@ -12,9 +13,10 @@ demo: export DEMO_EGO := $(value EGO)
 demo: setup
 	@$(ENV) $(NODES)/demo $${DEMO_INPUT:+"$${DEMO_INPUT/#\~/$$HOME}"} $${DEMO_EGO:+--ego "$$DEMO_EGO"}
 
-test: setup
+test: setup .build/interfaces/built
 	$(ENV) ruff check . && ruff format --check . && mypy
-	$(ENV) OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 pytest -n 2 --dist loadfile
+	$(ENV) source .build/interfaces/install/local_setup.bash && \
+	  OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 pytest -n 2 --dist loadfile
 
 bench: setup
 	$(ENV) python -m benchmarks $(ONLY)
@@ -28,8 +30,13 @@ clean:
 	scripts/install-dependencies
 
 .build/built: .venv/ros.bash CMakeLists.txt package.xml $(wildcard msg/* launch/* config/*.*)
-	$(ENV) colcon --log-base .build/log build --paths . \
-	  --build-base .build/colcon --install-base .build/install
+	$(ENV) $(COLCON) --paths . --build-base .build/colcon --install-base .build/install
+	touch $@
+
+# Stand-ins for other people's message packages, kept apart so that only the tests see them.
+.build/interfaces/built: .venv/ros.bash $(wildcard test/interfaces/*/msg/*)
+	$(ENV) $(COLCON) --paths test/interfaces/*/ \
+	  --build-base .build/interfaces/build --install-base .build/interfaces/install
 	touch $@
 
 # Numba's cache misses a change to a kernel that is called from another file.

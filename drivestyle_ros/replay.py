@@ -1,6 +1,6 @@
 """The whole pipeline over one recording, with no ROS."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -47,10 +47,13 @@ def replay_to_folder(
 
 
 def replay_table(
-    table: Any, options: InputOptions | None = None, parameters: PipelineParameters | None = None
+    table: Any,
+    options: InputOptions | None = None,
+    parameters: PipelineParameters | None = None,
+    mapping: Mapping[str, Any] | None = None,
 ) -> Results:
-    """`table` is a pandas or Polars frame of tracks, with the columns of a native track file."""
-    recording = recording_from_table(table, options)
+    """`table` is a pandas or Polars frame of tracks; `mapping` has a mapping file's keys."""
+    recording = recording_from_table(table, options, mapping)
     chunks: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
     notes = list(recording.notes)
     tabulator = Tabulator(recording.name, lambda name, chunk: chunks[name].append(chunk))
