@@ -22,7 +22,7 @@ class TendencyModel:
     """Each tuple holds the front role, then the rear."""
 
     feature_set: str
-    primitives: tuple[Hsmm, ...]
+    primitives: tuple[Hsmm, ...]  # of the samples as `thresholds` squash them
     thresholds: tuple[Thresholds, ...]
 
     def save(self, path: Path, seed: int, training_data: str) -> None:

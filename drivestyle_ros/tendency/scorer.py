@@ -6,12 +6,12 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.arrays import Floats, Ints
-from drivestyle_ros.tendency.features import FEATURE_SETS, STEP, columns, measure
+from drivestyle_ros.tendency.features import STEP, columns, measure
 from drivestyle_ros.tendency.hsmm import DIMENSIONS, FAST, OCCUPANCY, TRACE_ROWS, Hsmm, advance
 from drivestyle_ros.tendency.model import SHIPPED, TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.result import Tendencies
-from drivestyle_ros.tendency.semantics import HIGHD, Thresholds, score
+from drivestyle_ros.tendency.semantics import HIGHD, Thresholds, score, squash
 from drivestyle_ros.traffic.frames import Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
 
@@ -28,10 +28,8 @@ class TendencyScorer:
     def __init__(self, parameters: TendencyParameters | None = None) -> None:
         given = parameters or TendencyParameters()
         model = TendencyModel.load(Path(given.model) if given.model else SHIPPED)
-        thresholds = HIGHD if given.thresholds == "highd" else model.thresholds
-        front, rear = zip(
-            model.primitives, FEATURE_SETS[model.feature_set], thresholds, strict=True
-        )
+        scoring = HIGHD if given.thresholds == "highd" else model.thresholds
+        front, rear = zip(model.primitives, model.thresholds, scoring, strict=True)
         self._front = RoleFilter(*front, given.memory, offset=0)
         self._rear = RoleFilter(*rear, given.memory, offset=self._front.end)
         self._memory = TrackMemory(self._rear.end, KEEP)
@@ -50,8 +48,8 @@ class RoleFilter:
     def __init__(
         self,
         hsmm: Hsmm,
-        features: tuple[str, ...],
-        thresholds: Thresholds,
+        trained_with: Thresholds,
+        scoring: Thresholds,
         memory: float,
         offset: int,
     ) -> None:
@@ -59,12 +57,13 @@ class RoleFilter:
         self.end = offset + _SUMS + (DIMENSIONS + states) * ages
         self._constants = (
             offset,
-            np.array(columns(features + thresholds.features)),
+            np.array(columns(trained_with.features + scoring.features)),
+            trained_with.scales,
             hsmm.initial,
             hsmm.transition,
             hsmm.hazard,
             hsmm.gaussians,
-            thresholds.ramps,
+            scoring.ramps,
             np.exp(-STEP / memory),
         )
 
@@ -80,6 +79,7 @@ def _step(
     reached: Ints,
     offset: int,
     used: Ints,
+    scales: Floats,
     initial: Floats,
     transition: Floats,
     hazard: Floats,
@@ -96,7 +96,11 @@ def _step(
         if due > 0:
             track = state[row, offset : offset + first + states * ages]
             belief = track[first:].reshape(states, ages)
-            sample = (values[i, used[0]], values[i, used[1]], values[i, used[2]])
+            sample = (
+                squash(values[i, used[0]], scales[0, 0], scales[1, 0]),
+                squash(values[i, used[1]], scales[0, 1], scales[1, 1]),
+                squash(values[i, used[2]], scales[0, 2], scales[1, 2]),
+            )
             scored = (values[i, used[3]], values[i, used[4]], values[i, used[5]])
             for _ in range(min(due, MAX_REPEATS) if track[_TAKEN] else 1):
                 advance(belief, sample, initial, transition, hazard, gaussians, trace)

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from drivestyle_ros.arrays import Floats, Ints
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES
@@ -65,6 +67,16 @@ class Thresholds:
     def score(self, mean: Floats) -> float:
         return score(self.ramps, *map(float, mean))
 
+    def squashed(self, sequence: Floats) -> Floats:
+        """The samples as the HSMM sees them."""
+        return squash(sequence, *self.scales)
+
+    @cached_property
+    def scales(self) -> Floats:
+        """The middle and the span of each feature's outer cuts."""
+        lowest, highest = np.array([(cuts[0], cuts[-1]) for cuts in self.cuts]).T
+        return np.array([(lowest + highest) / 2, highest - lowest])
+
     @cached_property
     def ramps(self) -> Floats:
         """[feature, cut, (position, slope)]; the slope's sign points to the riskier side."""
@@ -73,6 +85,12 @@ class Thresholds:
             rows[: len(cuts), 0] = cuts
             rows[: len(cuts), 1] = np.diff(part.points) / (BLEND * (cuts[-1] - cuts[0]))
         return table
+
+
+@register_jitable
+def squash(value: Any, middle: Any, span: Any) -> Any:
+    """Into -1 to 1. Otherwise one broad state takes all violent driving, whose swings cancel."""
+    return (value - middle) / (span + abs(value - middle))
 
 
 @njit(cache=True, inline="always")

@@ -91,5 +91,6 @@ def train(
     for role, features in zip(ROLES, FEATURE_SETS[feature_set], strict=True):
         sequences = [track.of(features) for track in tracks]
         thresholds.append(fit_thresholds(role, features, np.concatenate(sequences)))
-        primitives.append(fit_hsmm([sequences[i] for i in chosen], Prior(STEP), seed, sweeps))
+        squashed = [thresholds[-1].squashed(sequences[i]) for i in chosen]
+        primitives.append(fit_hsmm(squashed, Prior(STEP), seed, sweeps))
     return TendencyModel(feature_set, tuple(primitives), tuple(thresholds))

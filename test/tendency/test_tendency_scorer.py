@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drivestyle_ros.tendency.features import FEATURE_SETS, STEP, UNITS, columns
+from drivestyle_ros.tendency.features import STEP, UNITS, columns
 from drivestyle_ros.tendency.gibbs import Prior
 from drivestyle_ros.tendency.hsmm import Hsmm
 from drivestyle_ros.tendency.parameters import TendencyParameters
@@ -64,6 +64,24 @@ def test_behaviour_decides_the_scores_at_any_speed(flow):
     assert rear[RACER] > rear[CALM] + 2
 
 
+@pytest.mark.parametrize("period", [2, 4, 10])
+def test_wider_weaving_never_scores_less(period):
+    """A weave's two halves cancel if they are taken for one segment."""
+    swing = np.array([0.1, 0.4, 1.0, 1.8])
+    frames = [
+        replace(
+            f,
+            d=swing * np.sin(2 * np.pi * f.stamp / SECOND / period),
+            s=np.arange(4) * 1e3,
+            speed=np.zeros(4),
+        )
+        for f in drive(seconds=30)
+    ]
+    front = scores(smoothed(frames))[200:, 0].mean(axis=0)
+    assert np.diff(front).min() > -0.05
+    assert front[-1] > 4.7
+
+
 def test_the_highd_preset_scores_raw_speed():
     preset = TendencyParameters(thresholds="highd")
     slow, fast = (scores(smoothed(drive(flow=v)), TendencyScorer(preset))[-1] for v in (20.0, 40.0))
@@ -83,10 +101,10 @@ def test_live_score_is_the_papers_mean_over_segments_once_each_has_begun():
         np.full(3, 1 / 3),
         (1 - np.eye(3)) / 2,
         np.tile(Prior(STEP).hazard(), (3, 1)),
-        means,
+        HIGHD[0].squashed(means),
         np.tile(1e-4 * np.eye(3), (3, 1, 1)),
     )
-    role = RoleFilter(hsmm, FEATURE_SETS["paper"][0], HIGHD[0], memory=np.inf, offset=0)
+    role = RoleFilter(hsmm, HIGHD[0], HIGHD[0], memory=np.inf, offset=0)
     state, values, taken, so_far = np.zeros((1, role.end)), np.zeros((1, len(UNITS))), 0, []
     for primitive, duration in [(0, 5), (1, 3), (2, 40), (0, 9), (2, 4)]:
         values[0, columns(HIGHD[0].features)] = means[primitive]

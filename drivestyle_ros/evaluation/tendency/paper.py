@@ -30,12 +30,12 @@ SWERVE = 3.0  # s over which a track's lateral movement is measured, to find a l
 Rows = list[dict[str, Any]]
 
 
-def segment_means(hsmm: Hsmm, sequence: Floats) -> tuple[Ints, Ints, Floats]:
-    """Each segment's first sample, state and mean. The paper's K-means with k = 1 is that mean."""
-    states = hsmm.best_states(sequence)
-    starts = segment_starts(states)
+def segment_means(hsmm: Hsmm, thresholds: Thresholds, track: Track) -> tuple[Ints, Floats]:
+    """Each segment's first sample and mean. The paper's K-means with k = 1 is that mean."""
+    sequence = track.of(thresholds.features)
+    starts = segment_starts(hsmm.best_states(thresholds.squashed(sequence)))
     sizes = np.diff(starts, append=len(sequence))
-    return starts, states[starts], np.add.reduceat(sequence, starts) / sizes[:, None]
+    return starts, np.add.reduceat(sequence, starts) / sizes[:, None]
 
 
 def labelled(thresholds: Thresholds, means: Floats) -> Rows:
@@ -93,7 +93,7 @@ def primitive_rows(model: TendencyModel, tracks: Sequence[Track]) -> Rows:
     """Durations leave out each track's last segment, which is cut short."""
     rows = []
     for hsmm, thresholds in zip(model.primitives, model.thresholds, strict=True):
-        starts = [segment_starts(hsmm.best_states(t.of(thresholds.features))) for t in tracks]
+        starts = [segment_means(hsmm, thresholds, track)[0] for track in tracks]
         durations = STEP * np.concatenate([np.diff(one) for one in starts])
         quartiles = np.percentile(durations, [25, 50, 75]) if len(durations) else [np.nan] * 3
         rows.append(

@@ -48,7 +48,7 @@ def segmentation(model: TendencyModel, track: Track) -> Figure:
     panels = figure.subplots(3, 2, sharex=True).T
     for column, hsmm, thresholds in zip(panels, model.primitives, model.thresholds, strict=True):
         sequence = track.of(thresholds.features)
-        starts, _, means = segment_means(hsmm, sequence)
+        starts, means = segment_means(hsmm, thresholds, track)
         edges = times[np.append(starts, len(sequence))] - STEP / 2
         for i, (axes, name) in enumerate(zip(column, thresholds.features, strict=True)):
             for left, right in zip(edges[::2], edges[1::2], strict=False):
@@ -57,7 +57,7 @@ def segmentation(model: TendencyModel, track: Track) -> Figure:
             axes.hlines(means[:, i], edges[:-1], edges[1:], COLOURS[1], label="segment mean")
             axes.set(ylabel=_label(name, "\n"), xlim=edges[[0, -1]])
         score = np.mean([thresholds.score(mean) for mean in means])
-        column[0].set_title(f"{thresholds.role} role: {len(means)} segments, score {score:.2f}")
+        column[0].set_title(f"{thresholds.role} role: score {score:.2f}")
         column[-1].set_xlabel("time in track, s")
     panels[0, 0].legend(fontsize=8)
     return figure
@@ -72,7 +72,7 @@ def semantic_grids(model: TendencyModel, track: Track) -> Figure:
         x_points, y_points, z_points = np.ix_(*(part.points for part in parts))
         scores = 1 + x_points + y_points + z_points
         visits = np.zeros_like(scores)
-        for mean in segment_means(hsmm, track.of(thresholds.features))[2]:
+        for mean in segment_means(hsmm, thresholds, track)[1]:
             visits[tuple(thresholds.levels(mean))] += 1
         names = [name.replace("_", " ") for name in thresholds.features]
         for z, axes in enumerate(row):

@@ -113,7 +113,7 @@ def hindsight_agreement(name: str, unforgetting: Sequence[Track], model: Tendenc
     """The live score beside the paper's Eq. 7 on the best segmentation of the whole track."""
     offline = [
         [
-            np.mean([cuts.score(mean) for mean in segment_means(hsmm, track.of(cuts.features))[2]])
+            np.mean([cuts.score(mean) for mean in segment_means(hsmm, cuts, track)[1]])
             for hsmm, cuts in zip(model.primitives, model.thresholds, strict=True)
         ]
         for track in unforgetting

@@ -14,7 +14,6 @@ from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.source import Source
 from drivestyle_ros.parallel import Workers
 from drivestyle_ros.simulation.traffic import simulate_traffic
-from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES
 from drivestyle_ros.tendency.model import SHIPPED, TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.semantics import HIGHD
@@ -78,9 +77,9 @@ def _add_paper_protocol(
         "table_4_score": np.mean([row["score"] for row in table_4]),
         "vehicle": {"recording": chosen.recording, "id": chosen.vehicle_id},
     }
-    for i, role in enumerate(ROLES):
-        means = paper.segment_means(model.primitives[i], chosen.of(FEATURE_SETS["paper"][i]))[2]
-        outcome.tables[f"vehicle_{role}"] = paper.labelled(model.thresholds[i], means)
+    for hsmm, thresholds in zip(model.primitives, model.thresholds, strict=True):
+        means = paper.segment_means(hsmm, thresholds, chosen)[1]
+        outcome.tables[f"vehicle_{thresholds.role}"] = paper.labelled(thresholds, means)
     outcome.plots |= {
         "distributions": plots.distributions(fits, model),
         "segmentation": plots.segmentation(model, chosen),
