@@ -75,13 +75,14 @@ def _damped_steps(start: Network, training: Samples, decay: float, loss: Loss) -
         hessian = loss.curvature(shape, weights, training.x) + 2 * decay * identity
         while True:
             trial = weights - np.linalg.solve(hessian + damping * identity, gradient)
-            gain = float(cost - loss.value(shape, trial, training) - decay * trial @ trial)
+            gain = cost - loss.value(shape, trial, training) - decay * trial @ trial
             if gain > 0:
                 break
             damping *= 4
             if damping > MAX_DAMPING:
                 return
-        weights, damping, converged = trial, max(damping / 3, MIN_DAMPING), gain < CONVERGED * cost
+        weights, damping = trial, max(damping / 3, MIN_DAMPING)
+        converged = bool(gain < CONVERGED * cost)
 
 
 def _gradient_steps(start: Network, training: Samples, decay: float, rate: float) -> Steps:
