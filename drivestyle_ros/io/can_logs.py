@@ -50,6 +50,11 @@ def _messages(path: Path, wants: Callable[[int], bool] | None) -> Iterator[Any]:
     if not name.removesuffix(".gz").endswith(".log"):
         with can.LogReader(path) as reader:
             yield from reader
+            # python-can stops without a word where a BLF file was cut.
+            if isinstance(reader, can.BLFReader) and name.endswith(".blf"):
+                missing = reader.file_size - path.stat().st_size
+                if missing > 0:
+                    raise ValueError(f"the file is truncated by {missing} bytes")
         return
     opener = gzip.open if name.endswith(".gz") else open
     with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
