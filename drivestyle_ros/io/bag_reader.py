@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from rosbags.serde import SerdeError
 from rosbags.typesys import TypesysError
@@ -22,7 +22,7 @@ from drivestyle_ros.io.ego import no_such_ego
 from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import OBJECT_TYPES, AdapterParameters, InputOptions
 from drivestyle_ros.io.roads import given_road
-from drivestyle_ros.io.source import Input, Message, Source
+from drivestyle_ros.io.source import CanFilter, Input, Message, Source
 from drivestyle_ros.io.streams import CountedStream
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
@@ -35,7 +35,7 @@ _USUAL = AdapterParameters()
 _USUAL_ENDINGS = (_USUAL.objects_topic, _USUAL.odometry_topic, "/carla/objects", "/from_can_bus")
 
 
-def open_bag(path: Path, name: str, options: InputOptions) -> Input:
+def open_bag(path: Path, name: str, options: InputOptions, wants: CanFilter) -> Input:
     """A source for each topic of `Tracks`, or one for an object list. The first has the brakes."""
     bag = BagFile(path)
     brakes = [
@@ -53,9 +53,8 @@ def open_bag(path: Path, name: str, options: InputOptions) -> Input:
     scenes.sort(key=lambda scene: scene != f"/{topics.TRACKS}")
     sources, streams, read = [], [], set()
     for number, scene in enumerate(scenes or [""]):
-        reading = _Reading(
-            bag, options, scene, _context(bag, scene, options), brakes * (not number)
-        )
+        context = _context(bag, scene, options)
+        reading = _Reading(bag, options, wants, scene, context, [] if number else brakes)
         prefix = scene.removesuffix(topics.TRACKS).strip("/").replace("/", "_")
         source, stream = reading.opened(f"{name}_{prefix}" if number else name)
         sources.append(source)
@@ -118,6 +117,7 @@ def _context(bag: BagFile, scene: str, options: InputOptions) -> list[str]:
 class _Reading:
     bag: BagFile
     options: InputOptions
+    wants: CanFilter
     scene: str
     context: list[str]
     brakes: list[str]
@@ -204,6 +204,11 @@ class _Reading:
         for name, time, data in self.bag.read(self.names):
             account.rows += 1
             topic = self.bag.topics[name]
+            # Times count from the first message, so it stays.
+            is_can = topic.type in (_CAN, CAN_FRAME) and account.rows > 1
+            if is_can and self.wants and not self.wants(_can_id(data, topic.type)):
+                account.drop(1, "a CAN id that is not needed")
+                continue
             try:
                 types = recorded_types(topic.type, topic.definition)
                 yield name, time, types.deserialize_cdr(data, topic.type)
@@ -211,6 +216,15 @@ class _Reading:
                 account.drop(1, f"{name}: not a valid {topic.type}")
             except TypesysError as error:
                 raise InputError(f"{self.bag.path}: {topic.type} is badly defined") from error
+
+
+def _can_id(data: bytes, type_name: str) -> int:
+    """The field after the header, read straight from the CDR to spare decoding the rest."""
+    order: Literal["little", "big"] = "little" if data[1:2] == b"\1" else "big"
+    size = 8 if type_name == _CAN else 4
+    header = 12 + int.from_bytes(data[12:16], order)  # a stamp, then the frame id and its length
+    start = 4 + header + -header % size
+    return int.from_bytes(data[start : start + size], order)
 
 
 def _in_stamp_order(

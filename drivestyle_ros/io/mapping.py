@@ -19,8 +19,8 @@ _UNITS = {
     **dict.fromkeys(("s", "d", "x", "y", "length", "width", "spacing"), _LENGTHS),
     **dict.fromkeys(("speed", "vx", "vy"), _SPEEDS),
 }
-_TEXTS = ("vehicle_id", "kind", "recording", "ego_id", *ROAD_COLUMNS)
-_QUANTITIES = (*_UNITS, "frame", "lane", *_TEXTS)
+_TEXTS = ("vehicle_id", "kind", "lane", "recording", "ego_id", *ROAD_COLUMNS)
+_QUANTITIES = (*_UNITS, "frame", *_TEXTS)
 _ALIASES = {"vehicle_id": ("id", "track_id")}
 _KINDS = {
     **{kind.name.lower(): kind for kind in Kind},
@@ -54,7 +54,9 @@ class ColumnMapping:
         for key in ("columns", "units", "kinds"):
             if not isinstance(entries := values.get(key) or {}, Mapping):
                 raise InputError(f"{place}: {key} must be lines of `name: value`")
-            tables[key] = {str(name): str(value) for name, value in entries.items()}
+            tables[key] = {
+                str(name): "" if value is None else str(value) for name, value in entries.items()
+            }
         mapping = cls(**{**values, **tables})
         for quantity in mapping.columns:
             require("quantity", quantity, _QUANTITIES)
@@ -78,7 +80,10 @@ class ColumnMapping:
         return {label: int(kind) for label, kind in (_KINDS | own).items()}
 
     def table_columns(self) -> list[Column]:
-        """A quantity that is not mapped is looked for under its own name, unless that is taken."""
+        """A quantity that is not mapped is looked for under its own name, unless that is taken.
+
+        One that is mapped to nothing is left out.
+        """
         taken = {name.casefold() for name in self.columns.values()}
         rivals = ({"s", "d"}, {"x", "y"}), ({"time"}, {"frame"}), ({"speed"}, {"vx", "vy"})
         for one, other in rivals:
@@ -94,5 +99,5 @@ class ColumnMapping:
                 header=self.columns.get(quantity, ""),
             )
             for quantity in _QUANTITIES
-            if quantity in self.columns or quantity not in taken
+            if self.columns.get(quantity, quantity not in taken)
         ]

@@ -87,6 +87,9 @@ def _in_si_units(rows: pl.DataFrame, mapping: ColumnMapping, account: Account) -
     renamed = [text for text, number in ids.items() if not text.startswith(str(number))]
     if renamed and not any(note.startswith("ids") for note in account.notes):
         account.note(f"ids that are text become numbers: {renamed[0]} is {ids[renamed[0]]}")
+    if "lane" in rows:  # the number at its end, as in SUMO's E0_1
+        number = pl.col("lane").str.extract(r"(^-\d+|\d+)(?:[.,]0*)?$")
+        rows = rows.with_columns(number.cast(pl.Int32, strict=False))
     kind = pl.col("kind").str.to_lowercase() if "kind" in rows else pl.lit("")
     return rows.with_columns(
         stamp,

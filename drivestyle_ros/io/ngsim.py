@@ -10,7 +10,7 @@ import polars as pl
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.ngsim_sites import metres_per_unit, road_of
+from drivestyle_ros.io.ngsim_sites import metres_per_unit, road_of, site_of
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.tables import LINE, Column, read_chunks
 from drivestyle_ros.traffic.frames import Kind
@@ -61,11 +61,13 @@ def read_ngsim(path: Path, name: str, units: str, account: Account) -> Iterator[
         assembly.gather(sites, _compact(chunk, account), ("Location", "Direction"), account)
     if not sites:
         return
+    _drop_cut_location(sites, account)
     largest = max(sites.values(), key=lambda chunks: sum(map(len, chunks)))
     scale = metres_per_unit(_sample(largest), units, account)
     del largest
     several_sites = len({location for location, _ in sites}) > 1
     for location, direction in sorted(sites):
+        site = site_of(location, sites[location, direction][0].select(_TIME.median()).item())
         periods = _periods(sites.pop((location, direction)), account)
         for number, key in enumerate(keys := sorted(periods), 1):
             rows = _in_road_frame(pl.concat(periods.pop(key)), scale, direction == _SOUTH)
@@ -78,7 +80,7 @@ def read_ngsim(path: Path, name: str, units: str, account: Account) -> Iterator[
                 _DIRECTIONS[direction],
                 f"period{number}" if len(keys) > 1 else "",
             )
-            road, note = road_of(rows, location, urban=bool(direction))
+            road, note = road_of(rows, site, urban=bool(direction))
             label = "_".join(filter(None, parts))
             made = assembly.recording(label, _spacing_of_unseen_leaders(rows), road, account)
             yield replace(made, notes=(note,) if note else ())
@@ -102,6 +104,15 @@ def _compact(chunk: pl.DataFrame, account: Account) -> pl.DataFrame:
     chunk = assembly.keep(chunk, timed & _VEHICLE.is_not_null(), account, assembly.UNTIMED)
     along = pl.col("Direction").is_in(list(_DIRECTIONS))
     return assembly.keep(chunk, along, account, "on a cross street")
+
+
+def _drop_cut_location(sites: assembly.Groups, account: Account) -> None:
+    """A row that is cut in its last field looks whole, and would be a site of its own."""
+    for key, chunks in list(sites.items()):
+        longer = (name for name, _ in sites if name != key[0] and name.startswith(key[0]))
+        if sum(map(len, chunks)) == 1 and any(longer):
+            del sites[key]
+            account.drop(1, "its Location is truncated")
 
 
 def _sample(chunks: list[pl.DataFrame]) -> pl.DataFrame:

@@ -13,11 +13,11 @@ from drivestyle_ros.io.roads import LANE_WIDTH, fit_boundaries
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType
 
 FOOT = 0.3048
-_DAY = 86_400_000  # ms
+_DAY, _CALIFORNIA = 86_400_000, -7 * 3_600_000  # ms
 
 
 @dataclass(frozen=True)
-class _Site:
+class Site:
     day: int  # of the recording, since 1970
     main_lanes: int
     side_lanes: tuple[LaneType, ...] = ()
@@ -25,10 +25,10 @@ class _Site:
 
 
 _SITES = {
-    "us101": _Site(
+    "us101": Site(
         12949, 5, (LaneType.AUXILIARY, LaneType.RAMP), (0, 11.5, 22.6, 33.4, 44.4, 56.4, 67.5, 80)
     ),
-    "i80": _Site(12886, 6, (LaneType.RAMP,)),
+    "i80": Site(12886, 6, (LaneType.RAMP,)),
 }
 
 
@@ -76,13 +76,15 @@ def _unit_of_positions(rows: pl.DataFrame) -> str:
     return "feet" if rows.select(pl.any_horizontal(*beyond, one_lane)).item() else ""
 
 
-def road_of(rows: pl.DataFrame, location: str, urban: bool) -> tuple[Road, str]:
+def site_of(location: str, global_time: float | None) -> Site | None:
+    """By name, else by the day of filming, which even a rounded Global_Time still shows."""
+    day = ((global_time or 0) + _CALIFORNIA) // _DAY
+    by_day = next((site for site in _SITES.values() if site.day == day), None)
+    return _SITES.get(plain_name(location), by_day)
+
+
+def road_of(rows: pl.DataFrame, site: Site | None, urban: bool) -> tuple[Road, str]:
     """The road, and a note on where it came from. Only a lane seen in use may be entered."""
-    day = rows["stamp"][0] // 1_000_000 // _DAY
-    known = (
-        site for name, site in _SITES.items() if name == plain_name(location) or site.day == day
-    )
-    site = next(known, None)
     road_type = RoadType.URBAN if urban else RoadType.MOTORWAY
     rows = rows.select("lane", "d").gather_every(len(rows) // 50_000 + 1).drop_nulls()
     if rows.is_empty():
@@ -90,12 +92,11 @@ def road_of(rows: pl.DataFrame, location: str, urban: bool) -> tuple[Road, str]:
         note = "no Lane_ID: 12 ft lanes are assumed, and no change is permitted without a road file"
         return Road(tuple(edges.tolist()), (LaneType.UNKNOWN,) * 7, road_type=road_type), note
     # Streets number their turning bays from 11, and junctions 0.
-    seen = {k for k in rows["lane"].unique() if 1 <= k <= (site.main_lanes if site else 10)}
-    main = site.main_lanes if site else max(seen, default=0)
-    side = site.side_lanes if site else ()
-    # On a motorway that is not known, a sixth lane may well be a ramp.
-    open_lanes = seen if site else seen & set(range(1, 6))
-    types = [LaneType.DRIVING if k in open_lanes else LaneType.UNKNOWN for k in range(1, main + 1)]
+    seen = {number for number in rows["lane"].unique() if 1 <= number <= 10}
+    # On a road that is not known, a sixth lane may well be a ramp.
+    main = site.main_lanes if site else min(max(seen, default=0), 5)
+    side = site.side_lanes if site else (LaneType.UNKNOWN,) * (max(seen, default=0) - main)
+    types = [LaneType.DRIVING if k in seen else LaneType.UNKNOWN for k in range(1, main + 1)]
     d, lane = rows["d"].to_numpy(), rows["lane"].to_numpy()
     numbered = (lane >= 1) & (lane <= main)
 
@@ -103,10 +104,11 @@ def road_of(rows: pl.DataFrame, location: str, urban: bool) -> tuple[Road, str]:
     candidates = [-FOOT * np.array(site.surveyed)] if site and site.surveyed else []
     candidates.append(_nominal(main + len(side)))
     fits = [np.count_nonzero(numbered & (np.searchsorted(-e, -d) == lane)) for e in candidates]
-    if max(fits) > 0.95 * np.count_nonzero(numbered):
+    if max(fits) > 0.985 * np.count_nonzero(numbered):
         edges = candidates[int(np.argmax(fits))] + 0.0
         return Road(tuple(edges.tolist()), (*types, *side), road_type=road_type), ""
-    if fitted := fit_boundaries(d, lane, main + len(side)):
+    straight = lane <= main + 1  # the ramps beyond curve across the lane beside them
+    if fitted := fit_boundaries(d[straight], lane[straight], main + len(side)):
         road = Road(tuple(fitted), (*types, *side), road_type=road_type)
         return road, "lane boundaries are fitted to Lane_ID; a road file fixes them"
     return Road(), "Lane_ID gives no lanes, so no change is permitted without a road file"

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 Message = Tracks | CanFrame | BrakeSignal
+CanFilter = Callable[[int], bool] | None  # whether frames of a CAN id are needed
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.can_logs import is_can_log, read_can_log
 from drivestyle_ros.io.datasets import read_dataset, tables_in
 from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.source import Input, Message, Source
+from drivestyle_ros.io.source import CanFilter, Input, Message, Source
 from drivestyle_ros.io.streams import CountedStream
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
@@ -22,7 +23,10 @@ _BAG_INDEX = "metadata.yaml"
 _TABLE_FRAME = "map"  # a table's x and y name no frame
 
 
-def open_input(path: Path | str, options: InputOptions | None = None) -> Input:
+def open_input(
+    path: Path | str, options: InputOptions | None = None, wants: CanFilter = None
+) -> Input:
+    """`wants` saves time: CAN frames of the other ids are passed over."""
     path, options = Path(path), options or InputOptions()
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
@@ -33,9 +37,9 @@ def open_input(path: Path | str, options: InputOptions | None = None) -> Input:
     if is_bag(path):
         from drivestyle_ros.io.bag_reader import open_bag
 
-        return open_bag(path, path.resolve().name if path.is_dir() else path.stem, options)
+        return open_bag(path, path.resolve().name if path.is_dir() else path.stem, options, wants)
     if path.is_file() and is_can_log(path):
-        return _open_can_log(path, options)
+        return _open_can_log(path, options, wants)
     dataset = read_dataset(path, options)
     if line := given_line(options):
         line.frame_id = _TABLE_FRAME
@@ -72,11 +76,10 @@ def is_bag(path: Path) -> bool:
     return path.suffix in _BAG_FILES
 
 
-def _open_can_log(path: Path, options: InputOptions) -> Input:
+def _open_can_log(path: Path, options: InputOptions, wants: CanFilter) -> Input:
     if options.ego != NO_VEHICLE:
         raise InputError(f"{path}: a CAN log has no vehicle {options.ego} to be the ego")
-    next(read_can_log(path))
-    stream = CountedStream(partial(_can_frames, path))
+    stream = CountedStream(partial(_can_frames, path, next(read_can_log(path)), wants))
 
     def settle() -> dict[str, Any]:
         return {**stream.account().as_dict(), "file": str(path), "format": "CAN log"}
@@ -84,12 +87,21 @@ def _open_can_log(path: Path, options: InputOptions) -> Input:
     return Input([Source(Path(path.name.removesuffix(".gz")).stem, stream.messages)], settle)
 
 
-def _can_frames(path: Path, account: Account) -> Iterator[Message]:
-    count = 0
+def _can_frames(
+    path: Path, first: CanFrame, wants: CanFilter, account: Account
+) -> Iterator[Message]:
+    if wants:
+        account.note("frames of CAN ids that are not needed are neither read nor counted")
+    if wants and not wants(first.id):
+        account.used += 1
+        yield first  # times count from it
+    before = account.used
     try:
-        for frame in read_can_log(path):
-            count += 1
+        for frame in read_can_log(path, wants):
+            account.used += 1
             yield frame
     except InputError as error:
+        if account.used == before:
+            raise
         account.note(f"{error}; the log is truncated or damaged there")
-    account.rows = account.used = count
+    account.rows = account.used

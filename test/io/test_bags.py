@@ -9,6 +9,7 @@ import yaml
 from io_messages import FULL, build, header, object_list, odometry, path, record, reduced_types
 from io_scenes import assert_balanced, assert_same_rows, ngsim_table
 from mcap.reader import make_reader
+from mcap.writer import Writer as McapWriter
 
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.cli.main import main
@@ -208,3 +209,32 @@ def test_real_can_log_survives_conversion(data, tmp_path):
     frames = messages_of(convert(log, tmp_path / "bag"))
     assert len(frames) == len(log.read_text().splitlines())
     assert frames == sorted(messages_of(log), key=lambda frame: frame.stamp)
+
+
+@pytest.mark.parametrize("frame_id", ["", "can", "can0", "vehicle_bus"])
+def test_unwanted_can_ids_are_passed_over_but_for_the_first_frame(tmp_path, frame_id):
+    ids = [9, 9, 125, 0x1FFFFFFF, 125]
+    values = [{"header": header(k, frame_id), "id": number} for k, number in enumerate(ids)]
+    record(tmp_path / "bag", [(k, "/can", build(CAN_FRAME, item)) for k, item in enumerate(values)])
+    log = tmp_path / "drive.log"
+    log.write_text("".join(f"({k}.0) can0 {number:03X}#00\n" for k, number in enumerate(ids)))
+    for given in (tmp_path / "bag", log, convert(log, tmp_path / "own")):
+        opened = open_input(given, wants=lambda number: number == 125)
+        assert [item.stamp // 10**9 for item in opened.sources[0].messages()] == [0, 2, 4]
+    assert_balanced(opened.account, 5)
+
+
+def test_a_truncated_bag_of_compressed_chunks(scene, tmp_path):
+    rows = independently_read(convert(scene, tmp_path / "bag"))
+    file = tmp_path / "packed.mcap"
+    with file.open("wb") as stream:
+        writer = McapWriter(stream, chunk_size=4096)
+        writer.start(profile="ros2")
+        schema = writer.register_schema(rows[0][1], "ros2msg", rows[0][2].encode())
+        channel = writer.register_channel("/car/drivestyle/tracks", "cdr", schema)
+        for *_, time, data in rows:
+            writer.add_message(channel, time, data, time)
+        writer.finish()
+    assert len(messages_of(file)) == 200
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    assert 50 < len(messages_of(file)) < 150

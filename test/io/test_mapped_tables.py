@@ -121,3 +121,27 @@ def test_road_files(tmp_path):
         path.write_text(text)
         with pytest.raises(InputError, match=rf"road\.yaml.*{message}"):
             given_road(InputOptions(road=str(path)))
+
+
+def noisy_jam(rate, jitter=0.0):
+    """Thirty cars, a third of them standing, with 0.3 m of noise."""
+    rng = np.random.default_rng(5)
+    car, step = (grid.ravel() for grid in np.mgrid[:30, : 8 * rate])
+    time, speed = 1 + step / rate + rng.uniform(-jitter, jitter, len(car)), 3.0 * (car % 3)
+    s = 20 * car + speed * time + rng.normal(0, 0.3, len(car))
+    return pl.DataFrame({"time": time, "id": car, "s": s, "d": 0.0, "speed": speed})
+
+
+@pytest.mark.parametrize("rate", [10, 25])
+@pytest.mark.parametrize("jitter", [0, 0.004])
+def test_noise_and_jitter_lose_no_vehicle(rate, jitter):
+    recording = recording_from_table(noisy_jam(rate, jitter))
+    assert [len(frame.ids) for frame in recording.frames()] == [30] * 8 * rate
+
+
+def test_lane_names_and_columns_to_ignore(tmp_path):
+    table = foreign_table().with_columns(lane=pl.format("E0_{}", "lane"), width=6.0)
+    with pytest.raises(InputError, match=r"6\.0 m wide"):
+        mapped(tmp_path, table)
+    (recording,) = mapped(tmp_path, table, MAPPING.replace("type}", "type, width: }")).recordings
+    assert recording.road.lanes == 2

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -190,3 +192,22 @@ def test_real_cut_changes_no_earlier_frame(data, tmp_path, file, share):
     for one, other in zip(earlier, whole.frames(), strict=False):
         assert (one.stamp, one.ego_id, one.road) == (other.stamp, other.ego_id, other.road)
         assert_same_rows(one, other, atol=0)
+
+
+def test_a_row_cut_in_its_location_is_no_site(tmp_path):
+    text = ngsim_table().with_columns(Location=pl.lit("us-101")).write_csv()
+    (tmp_path / "cut.csv").write_text(text[:-3])
+    dataset = read_dataset(tmp_path / "cut.csv")
+    assert [recording.name for recording in dataset.recordings] == ["cut"]
+    assert dataset.account["dropped"] == {"its Location is truncated": 1}
+
+
+def test_real_scene_with_rounded_or_no_global_time(data, tmp_path):
+    path = data / "ngsim/scenes/us101_22.txt"
+    (clean,) = read_dataset(path).recordings
+    table = pl.read_csv(path, has_header=False, new_columns=HEADERLESS[18], separator=" ")
+    rounded = table.with_columns(Global_Time=pl.lit("1.11885E+12"))
+    (saved,) = read_saved(rounded, tmp_path).recordings
+    assert_same_recording(replace(saved, stamps=saved.stamps + clean.stamps[0] - 10**8), clean)
+    (undated,) = read_saved(table.drop("Global_Time"), tmp_path).recordings
+    np.testing.assert_allclose(undated.road.edges[:6], clean.road.edges[:6], atol=0.3)

@@ -1,0 +1,89 @@
+"""What the motion in a table shows: wrong units, oncoming vehicles and unaligned stamps.
+
+Each function takes rows in stamp order.
+"""
+
+import polars as pl
+
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.traffic.frames import SECOND, Kind
+
+STRETCH = 16  # samples, over which a vehicle's travel stands out from the noise in its position
+MOVED = 3.0  # m in a stretch
+FASTEST = 100.0  # m/s
+WIDEST = 4.0  # m
+
+_STAMP = pl.col("stamp")
+_STEP = pl.when(pl.col("id").diff() == 0).then(_STAMP.diff())  # needs rows in track order
+
+
+def check_units(rows: pl.DataFrame, file: str) -> None:
+    """A wrong unit of time, position or speed shows as a quarrel between them."""
+    travel, seconds = pl.col("travel").abs(), pl.col("seconds")
+    expected = pl.col("speed").abs() * seconds
+    moving = _stretches(rows).filter(pl.max_horizontal(travel, expected) > MOVED)
+    ratios = (travel / expected).drop_nulls()
+    rate, ratio, count = moving.select(
+        rate=(travel / seconds).median(), ratio=ratios.median(), count=ratios.len()
+    ).row(0)
+    if count >= 3 and not 0.55 < ratio < 1.8:
+        raise InputError(
+            f"{file}: positions change {ratio:.4g} times as fast as the speeds say; check "
+            "the units of time, position and speed, and that a curved road has a reference line"
+        )
+    if len(moving) >= 3 and rate > FASTEST:
+        raise InputError(
+            f"{file}: vehicles move at {rate:.0f} m/s; check the units of time and position"
+        )
+    width = rows.select(pl.col("width").filter(pl.col("kind") != Kind.OBSTACLE).median()).item()
+    if width and width > WIDEST:
+        raise InputError(f"{file}: the usual vehicle is {width:.1f} m wide; check the units")
+
+
+def oncoming_ids(rows: pl.DataFrame) -> list[int]:
+    """One step back could be a tracker's slip, so most of a vehicle's travel must go back."""
+    moving = _stretches(rows).filter(pl.col("travel").abs() > MOVED)
+    votes = moving.group_by("id").agg(back=(pl.col("travel") < 0).mean(), count=pl.len())
+    return votes.filter(pl.col("back") > 0.75, pl.col("count") > 1)["id"].to_list()
+
+
+def shared_instants(rows: pl.DataFrame) -> tuple[int, int] | None:
+    """An instant and a period for frames, if the vehicles are not sampled together."""
+    frames = _STAMP.rank("dense").cast(pl.Int64).diff()
+    tracks = rows.select("stamp", "id").sort("id", maintain_order=True)
+    steps = tracks.select(step=_STEP, skips=frames > 1).drop_nulls()
+    usual = steps.select(pl.col("step").median()).item()
+    regular = steps.filter(pl.col("step") < 1.5 * (usual or 0))
+    if regular["skips"].sum() <= 0.05 * len(regular):
+        return None
+    period = round(SECOND / float(f"{SECOND / usual:.2g}"))
+    # Jittered stamps would fall now before and now after an instant in their midst.
+    jittered = regular["step"].n_unique() > 1
+    return rows["stamp"][0] + jittered * period // 2, period
+
+
+def carried_forward(rows: pl.DataFrame, instant: int, period: int) -> pl.DataFrame:
+    """Each sample at the next shared instant, which needs nothing later. In track order."""
+    wait = (instant - _STAMP) % period
+    rate = pl.when(_STEP.lt(1.5 * period)).then(pl.col("s").diff() / _STEP * SECOND)
+    return rows.sort("id", maintain_order=True).with_columns(
+        s=pl.col("s") + pl.coalesce("speed", rate, 0.0) * wait / SECOND, stamp=_STAMP + wait
+    )
+
+
+def _stretches(rows: pl.DataFrame) -> pl.DataFrame:
+    """Short pieces of the vehicles' tracks, none across a hole."""
+    placed = (pl.col("kind") != Kind.OBSTACLE) & pl.col("s").is_finite()
+    tracks = rows.select("stamp", "id", "s", "speed", "kind").filter(placed)
+    begins = _STEP.gt(3 * _STEP.median()).fill_null(True) | (pl.int_range(pl.len()) % STRETCH == 0)
+    pieces = tracks.sort("id", maintain_order=True).with_columns(piece=begins.cum_sum())
+    return (
+        pieces.group_by("piece")
+        .agg(
+            pl.col("id").first(),
+            pl.col("speed").mean(),
+            travel=pl.col("s").last() - pl.col("s").first(),
+            seconds=(_STAMP.last() - _STAMP.first()) / SECOND,
+        )
+        .filter(pl.col("seconds") > 0)
+    )
