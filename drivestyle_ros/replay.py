@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 from tqdm import tqdm
 
+from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.result import BrakeEvent
 from drivestyle_ros.io.datasets import recording_from_table
 from drivestyle_ros.io.parameters import InputOptions
@@ -32,7 +33,7 @@ def replay_to_folder(
     path: Path, prefix: str, folder: Path, options: InputOptions, parameters: PipelineParameters
 ) -> None:
     """Writes the tables and summary of one input. `prefix` goes before its recordings' names."""
-    opened = open_input(path, options)
+    opened = open_input(path, options, BrakingClassifier(parameters.braking).wants)
     folder.mkdir()
     recordings = []
     for source in opened.sources:
