@@ -13,6 +13,7 @@ from drivestyle_ros.io.roads import LANE_WIDTH, fit_boundaries
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType
 
 FOOT = 0.3048
+_NEAR_NOMINAL = 0.5  # m between a fitted line and that of 12 ft lanes
 _DAY, _CALIFORNIA = 86_400_000, -7 * 3_600_000  # ms
 
 
@@ -98,20 +99,23 @@ def road_of(rows: pl.DataFrame, site: Site | None, urban: bool) -> tuple[Road, s
     side = site.side_lanes if site else (LaneType.UNKNOWN,) * (max(seen, default=0) - main)
     types = [LaneType.DRIVING if k in seen else LaneType.UNKNOWN for k in range(1, main + 1)]
     d, lane = rows["d"].to_numpy(), rows["lane"].to_numpy()
-    numbered = (lane >= 1) & (lane <= main)
-
-    # Known lines come first, since they do not move when a file is cut.
-    candidates = [-FOOT * np.array(site.surveyed)] if site and site.surveyed else []
-    candidates.append(_nominal(main + len(side)))
-    fits = [np.count_nonzero(numbered & (np.searchsorted(-e, -d) == lane)) for e in candidates]
-    if max(fits) > 0.985 * np.count_nonzero(numbered):
-        edges = candidates[int(np.argmax(fits))] + 0.0
-        return Road(tuple(edges.tolist()), (*types, *side), road_type=road_type), ""
     straight = lane <= main + 1  # the ramps beyond curve across the lane beside them
-    if fitted := fit_boundaries(d[straight], lane[straight], main + len(side)):
-        road = Road(tuple(fitted), (*types, *side), road_type=road_type)
-        return road, "lane boundaries are fitted to Lane_ID; a road file fixes them"
-    return Road(), "Lane_ID gives no lanes, so no change is permitted without a road file"
+    fitted = np.array(fit_boundaries(d[straight], lane[straight], main + len(side)))
+    if not len(fitted) or min(seen) > main:
+        return Road(), "Lane_ID gives no lanes, so no change is permitted without a road file"
+
+    # Known lines are preferred, since they do not move when a file is cut.
+    edges, note = _nominal(main + len(side)), ""
+    surveyed = -FOOT * np.array(site.surveyed if site else ())
+    in_main = (lane >= 1) & (lane <= main)
+    by_survey, by_rule = (
+        np.mean((np.searchsorted(-lines, -d) == lane)[in_main]) for lines in (surveyed, edges)
+    )
+    if len(surveyed) and by_survey >= max(by_rule, 0.97):
+        edges = surveyed
+    elif np.abs(fitted - edges)[: main + 1].max() > _NEAR_NOMINAL:
+        edges, note = fitted, "lane boundaries are fitted to Lane_ID; a road file fixes them"
+    return Road(tuple((edges + 0.0).tolist()), (*types, *side), road_type=road_type), note
 
 
 def _nominal(lanes: int) -> Floats:

@@ -74,7 +74,7 @@ def road_values(road: Road) -> dict[str, str]:
 def fit_boundaries(d: Floats, lane: Floats, lanes: int) -> list[float]:
     """Boundaries of lanes 1 to `lanes`; none if the numbers do not follow d from left to right."""
     spans = {
-        number: np.quantile(values, [0.99, 0.5, 0.01])
+        number: np.sort(values)
         for number in range(1, min(lanes, MAX_LANES) + 1)
         if len(values := d[(lane == number) & np.isfinite(d)])
     }
@@ -82,13 +82,16 @@ def fit_boundaries(d: Floats, lane: Floats, lanes: int) -> list[float]:
         return []
     # An unseen lane has the usual width.
     numbers = np.arange(lanes + 2)
-    offsets = [span[1] + number * LANE_WIDTH for number, span in spans.items()]
+    offsets = [np.median(span) + number * LANE_WIDTH for number, span in spans.items()]
     centres = np.interp(numbers, list(spans), offsets) - numbers * LANE_WIDTH
     edges = (centres[:-1] + centres[1:]) / 2
     for number in range(1, lanes):
         if number in spans and number + 1 in spans:
-            meeting = (spans[number][2] + spans[number + 1][0]) / 2
-            edges[number] = np.clip(meeting, edges[number] - 0.6, edges[number] + 0.6)
+            # The middle of the lines that put the fewest rows on the wrong side.
+            lines = edges[number] + np.linspace(-1, 1, 101)
+            left, right = spans[number], spans[number + 1]
+            wrong = np.searchsorted(left, lines) - np.searchsorted(right, lines)
+            edges[number] = np.median(lines[wrong == wrong.min()])
     return edges.round(3).tolist() if (-np.diff(edges) > WIDTH_LIMITS[0]).all() else []
 
 
