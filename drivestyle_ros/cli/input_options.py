@@ -11,7 +11,7 @@ _METAVARS = {"ego": "ID", "road": "FILE", "columns": "FILE", "reference_line": "
 def add_input_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading the input")
     definitions = InputOptions.definitions()
-    for name in sorted(definitions, key=lambda name: name not in _METAVARS):
+    for name in dict.fromkeys([*_METAVARS, *definitions]):
         given = definitions[name]
         group.add_argument(
             f"--{name.replace('_', '-')}",

@@ -19,7 +19,7 @@ UNTIMED = "no time or no id"
 ONCOMING = "oncoming vehicle"
 
 _LAST_STAMP = 2**31 * SECOND  # ROS keeps seconds in 32 bits
-_SAMPLE_ROWS = 50_000
+SAMPLE_ROWS = 50_000
 
 _STAMP, _ID = pl.col("stamp"), pl.col("id")
 
@@ -52,7 +52,7 @@ def in_frames(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
         rows = rows.with_columns(_STAMP - _STAMP.first())
     if rows["stamp"][-1] >= _LAST_STAMP:
         raise InputError(f"{account.file}: a time lies after the year 2037; check its unit")
-    sample = rows.head(_SAMPLE_ROWS)
+    sample = rows.head(SAMPLE_ROWS)
     motion.check_units(sample, account.file)
     if motion.oncoming_ids(sample):
         rows = keep(rows, ~_ID.is_in(motion.oncoming_ids(rows)), account, ONCOMING)

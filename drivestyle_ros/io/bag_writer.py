@@ -14,6 +14,7 @@ from rosbags.interfaces import (
     QosTime,
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
+from tqdm import tqdm
 
 from drivestyle_ros import topics
 from drivestyle_ros.braking.result import BrakeSignal, CanFrame
@@ -64,8 +65,6 @@ def _namespace(name: str, number: int) -> str:
 
 
 def _write_source(writer: Writer, source: Source, namespace: str, start: int | None) -> int | None:
-    from tqdm import tqdm
-
     types, factory = known_types(), BagFactory()
     connections: dict[type, Any] = {}
     shift = 0

@@ -11,6 +11,7 @@ from drivestyle_ros.traffic.frames import SECOND, Kind
 STRETCH = 16  # samples, over which a vehicle's travel stands out from the noise in its position
 MOVED = 3.0  # m in a stretch
 FASTEST = 100.0  # m/s
+MAX_SLANT = 0.2  # m across the road per metre along it; a lane change has half that
 WIDEST = 4.0  # m
 
 _STAMP = pl.col("stamp")
@@ -38,6 +39,14 @@ def check_units(rows: pl.DataFrame, file: str) -> None:
     width = rows.select(pl.col("width").filter(pl.col("kind") != Kind.OBSTACLE).median()).item()
     if width and width > WIDEST:
         raise InputError(f"{file}: the usual vehicle is {width:.1f} m wide; check the units")
+
+
+def check_straight(rows: pl.DataFrame, file: str) -> None:
+    """Map coordinates taken for the road frame would put every vehicle in the wrong lane."""
+    travel, drift = pl.col("travel").abs(), pl.col("drift").abs()
+    moving = _stretches(rows).filter(travel + drift > MOVED)
+    if len(moving) >= 3 and moving.select((drift / travel).median() > MAX_SLANT).item():
+        raise InputError(f"{file}: the road does not run along x or s; give a reference line")
 
 
 def oncoming_ids(rows: pl.DataFrame) -> list[int]:
@@ -74,7 +83,7 @@ def carried_forward(rows: pl.DataFrame, instant: int, period: int) -> pl.DataFra
 def _stretches(rows: pl.DataFrame) -> pl.DataFrame:
     """Short pieces of the vehicles' tracks, none across a hole."""
     placed = (pl.col("kind") != Kind.OBSTACLE) & pl.col("s").is_finite()
-    tracks = rows.select("stamp", "id", "s", "speed", "kind").filter(placed)
+    tracks = rows.select("stamp", "id", "s", "d", "speed", "kind").filter(placed)
     begins = _STEP.gt(3 * _STEP.median()).fill_null(True) | (pl.int_range(pl.len()) % STRETCH == 0)
     pieces = tracks.sort("id", maintain_order=True).with_columns(piece=begins.cum_sum())
     return (
@@ -83,6 +92,7 @@ def _stretches(rows: pl.DataFrame) -> pl.DataFrame:
             pl.col("id").first(),
             pl.col("speed").mean(),
             travel=pl.col("s").last() - pl.col("s").first(),
+            drift=pl.col("d").last() - pl.col("d").first(),
             seconds=(_STAMP.last() - _STAMP.first()) / SECOND,
         )
         .filter(pl.col("seconds") > 0)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import assembly
+from drivestyle_ros.io import assembly, motion
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.ids import vehicle_id
 from drivestyle_ros.io.mapping import CENTRE_AHEAD, DATE, ROAD_COLUMNS, ColumnMapping
@@ -60,6 +60,8 @@ def read_mapped(
         once = _given_once(rows, account)
         ego = vehicle_id(once.pop("ego_id")) if "ego_id" in once else NO_VEHICLE
         rows = assembly.in_frames(rows.drop(_ONCE, strict=False), account)
+        if not line:
+            motion.check_straight(rows.head(assembly.SAMPLE_ROWS), account.file)
         if len(rows):
             road, note = (
                 (road_from(once, account.file), "") if "boundaries" in once else _fitted_road(rows)

@@ -43,7 +43,6 @@ COLUMNS = (
     Column("Location", kind=str, required=False),
 )
 
-_SAMPLE_ROWS = 50_000
 _FRAME_MS = 100
 _USUAL_LENGTH = 4.6  # m
 _KINDS = {1: Kind.MOTORCYCLE, 2: Kind.CAR, 3: Kind.TRUCK}
@@ -117,7 +116,7 @@ def _drop_cut_location(sites: assembly.Groups, account: Account) -> None:
 
 def _sample(chunks: list[pl.DataFrame]) -> pl.DataFrame:
     """Runs of rows from all over the table."""
-    share = min(1, _SAMPLE_ROWS / sum(map(len, chunks)))
+    share = min(1, assembly.SAMPLE_ROWS / sum(map(len, chunks)))
     return pl.concat(chunk.head(math.ceil(share * len(chunk))) for chunk in chunks)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from tqdm import tqdm
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
@@ -45,7 +46,9 @@ def read_chunks(
     layout = find_layout(path, columns, headerless or {})
     line, rows = 1, 0
     try:
-        for block in read_blocks(path):
+        for block in tqdm(
+            read_blocks(path), path.name, unit="block", leave=False, disable=None, delay=2
+        ):
             if line == 1:
                 block = block.removeprefix(b"\xef\xbb\xbf")
             while block and line <= layout.skip:

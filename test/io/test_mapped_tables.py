@@ -145,3 +145,11 @@ def test_lane_names_and_columns_to_ignore(tmp_path):
         mapped(tmp_path, table)
     (recording,) = mapped(tmp_path, table, MAPPING.replace("type}", "type, width: }")).recordings
     assert recording.road.lanes == 2
+
+
+@pytest.mark.parametrize("angle", [0.4, math.pi / 2])
+def test_a_rotated_road_needs_a_reference_line(angle):
+    s = pl.col("s")
+    table = noisy_jam(10).select("time", "id", x=s * math.cos(angle), y=s * math.sin(angle))
+    with pytest.raises(InputError, match="give a reference line"):
+        recording_from_table(table)
