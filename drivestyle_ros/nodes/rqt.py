@@ -24,14 +24,13 @@ def main() -> int:
         raise InputError("rqt is not installed: install ros-$ROS_DISTRO-rqt-common-plugins")
     from rqt_gui.main import Main
 
-    # rqt's own node joins this context, and with it what the context has discovered.
+    # The node of rqt joins this context, which keeps what it has discovered while a node lives.
     rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
     node = rclpy.create_node("drivestyle_rqt")
     names = {topic: node.resolve_topic_name(topic) for topic in PLOTTED}
     while silent := [name for name in names.values() if not node.count_publishers(name)]:
         node.get_logger().info(f"waiting for {', '.join(silent)}", throttle_duration_sec=10.0)
         time.sleep(0.1)
-    node.destroy_node()
     text = (CONFIG / PERSPECTIVE).read_text(encoding="utf-8")
     for topic, name in names.items():
         text = text.replace(f"/{topic}/", f"{name}/")

@@ -20,6 +20,7 @@ from drivestyle_ros.io import codec
 from drivestyle_ros.nodes.markers import Scene
 from drivestyle_ros.nodes.messages import LATCHED
 from drivestyle_ros.planning.reasons import EXPLANATIONS
+from drivestyle_ros.resources import CONFIG
 
 EVERYBODY = (EGO, LEADER, FOLLOWER, ALONGSIDE)
 
@@ -88,6 +89,20 @@ def test_markers_explain_a_refusal_drop_who_left_and_follow_a_reference_line(gra
         (505.4, 2.5 * drive.number), abs=0.1
     )
     assert ego.pose.orientation.z == pytest.approx(math.sin(math.pi / 4))
+
+
+def test_the_frame_that_rviz_follows_moves_with_the_ego(graph):
+    tf2 = pytest.importorskip("tf2_msgs.msg", reason="not built: run `make test`")
+    transforms = graph.collect_messages(tf2.TFMessage, "/tf")
+    _, drive = watch(graph, MarkerArray, topics.MARKERS)
+    graph.wait(lambda: drive.run(1) and transforms)
+    drive.run(5)
+    expected = pytest.approx(2.5 * drive.number, abs=0.1)
+    graph.wait(lambda: transforms[-1].transforms[0].transform.translation.x == expected)
+    (view,) = transforms[-1].transforms
+    rviz = (CONFIG / "drivestyle.rviz").read_text()
+    assert f"Fixed Frame: {view.header.frame_id}\n" in rviz
+    assert f"Target Frame: {view.child_frame_id}\n" in rviz
 
 
 def test_silence_replaces_the_advice_on_the_screen(graph):
