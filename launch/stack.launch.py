@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, TimerAction
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -70,18 +70,15 @@ def _processes(context: LaunchContext) -> list[Any]:
 
 
 def _viewers(given: dict[str, str]) -> list[Any]:
-    viewers = []
+    viewers, namespace = [], given["namespace"] or None
     if given["rviz"] == "true":
         frame = ["-f", "map"] if given["adapter"] == "true" else []
         arguments = ["-d", str(CONFIG / "drivestyle.rviz"), *frame]
-        namespace = given["namespace"] or None
         viewers.append(
             Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=arguments)
         )
     if given["rqt"] == "true":
-        # rqt_plot drops the topics that do not exist when it starts.
-        command = ["rqt", "--perspective-file", str(CONFIG / "drivestyle.perspective")]
-        viewers.append(TimerAction(period=8.0, actions=[ExecuteProcess(cmd=command)]))
+        viewers.append(Node(package=PACKAGE, executable="rqt", namespace=namespace))
     return viewers
 
 

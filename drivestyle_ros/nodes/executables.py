@@ -1,4 +1,4 @@
-"""The package's executables: each node alone, `stack` for several in one process, and `demo`."""
+"""The package's executables: each node alone, `stack` for several, `demo` and `rqt`."""
 
 import signal
 import sys
@@ -25,8 +25,8 @@ _BAD_INPUT = (InputError, OSError, InvalidTopicNameException, rclpy_implementati
 
 def main(executable: str) -> int:
     try:
-        if executable == "demo":
-            return int(import_module("drivestyle_ros.nodes.demo").main())
+        if executable in ("demo", "rqt"):
+            return int(import_module(f"drivestyle_ros.nodes.{executable}").main())
         with ros_context():
             roles = _stack_roles() if executable == "stack" else [executable]
             spin([_node_class(role)() for role in roles])

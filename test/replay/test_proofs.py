@@ -39,11 +39,10 @@ def test_every_scene_gives_styles_tendencies_a_mode_and_explained_decisions(data
 @pytest.mark.parametrize("kept_frames", [7, 45])
 def test_cutting_off_the_end_of_a_file_changes_no_earlier_row(data, tmp_path, kept_frames):
     scene = data / "ngsim/scenes/us101_22.txt"
-    rows = [(line, *map(int, line.split()[:2])) for line in scene.read_text().splitlines()]
-    first = min(frame for *_, frame in rows)
-    ego = next(vehicle for _, vehicle, frame in rows if frame == first)
+    rows = [(line, int(line.split()[1])) for line in scene.read_text().splitlines()]
+    first, ego = min(frame for _, frame in rows), 680
     cut, road = tmp_path / scene.name, tmp_path / "road.yaml"
-    cut.write_text("".join(f"{line}\n" for line, _, frame in rows if frame < first + kept_frames))
+    cut.write_text("".join(f"{line}\n" for line, frame in rows if frame < first + kept_frames))
     road.write_text(ROAD)
     whole = replay(tmp_path / "whole", scene, "--ego", ego, "--road", road)
     start = replay(tmp_path / "start", cut, "--ego", ego, "--road", road)

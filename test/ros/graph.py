@@ -25,7 +25,7 @@ from drivestyle_ros.traffic.frames import Tracks
 
 EXECUTABLES = Path(get_package_prefix("drivestyle_ros")) / "lib" / "drivestyle_ros"
 DEEP = QoSProfile(depth=5000)
-TIMEOUT = 90  # s; only a failing test waits this long
+TIMEOUT = 45  # s; only a failing test waits this long
 # For tests of results, in which a busy machine must not look like a fault.
 PATIENT = {"mode:join_wait": 60, "planner:join_wait": 60, "planner:silence_timeout": 60}
 _numbers = count()

@@ -1,6 +1,7 @@
 """Bad input on one running graph, which must outlive all of it."""
 
 import time
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -79,7 +80,7 @@ def test_a_frame_past_the_vehicle_limit_is_refused_by_name(drive):
 
 
 def test_a_road_that_cannot_be_is_refused(drive):
-    message = to_message(drive.next())
+    message = deepcopy(to_message(drive.next()))  # messages share their road
     message.road.boundaries.reverse()
     drive.graph.publisher(type(message), topics.TRACKS).publish(message)
     drive.run(1)

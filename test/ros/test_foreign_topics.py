@@ -1,6 +1,7 @@
 """Autoware's, CARLA's and ros2_socketcan's messages over DDS, from test-only definitions."""
 
 import math
+import os
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from drivestyle_ros.braking.result import BrakeEvent, BrakingStyle
 from drivestyle_ros.configuration import STAGES
 from drivestyle_ros.io import codec
 from drivestyle_ros.io.can_logs import read_can_log
-from drivestyle_ros.io.parameters import OBJECT_ARRAY, OLDER_TRACKED_OBJECTS, TRACKED_OBJECTS
+from drivestyle_ros.io.parameters import OBJECT_ARRAY, TRACKED_OBJECTS
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED, SENSOR
 from drivestyle_ros.pipeline import Pipeline
 
@@ -124,10 +125,12 @@ def test_a_bend_gives_the_straight_road_s_decisions_and_a_path_in_the_map(
     graph.wait(lambda: "'base_link'" in graph.status("adapter")[0].message)
 
 
-def test_a_missing_message_package_is_named_with_what_to_install(graph):
-    adapter = graph.start("adapter", parameters={"adapter:object_type": OLDER_TRACKED_OBJECTS})
+def test_a_missing_message_package_is_named_with_what_to_install(graph, monkeypatch):
+    folders = os.environ["PYTHONPATH"].split(":")
+    monkeypatch.setenv("PYTHONPATH", ":".join(f for f in folders if "autoware" not in f))
+    adapter = graph.start("adapter")
     assert graph.wait_for_exit(adapter) == 2
-    assert "ros-$ROS_DISTRO-autoware-auto-perception-msgs" in graph.output(adapter)
+    assert "ros-$ROS_DISTRO-autoware-perception-msgs" in graph.output(adapter)
 
 
 def test_the_driver_s_seven_presses_come_through_a_bus_with_faulty_frames(graph, data):
