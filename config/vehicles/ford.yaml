@@ -7,4 +7,4 @@ maximum: 32760  # the next value means Fault
 unit: Nm
 onset: 50
 peak: 1400
-impulse: 1400  # Nm s
+impulse: 1250  # Nm s

@@ -6,4 +6,4 @@ maximum: 1000
 unit: counts
 onset: 0.2
 peak: 2
-impulse: 2  # counts s
+impulse: 1.8  # counts s

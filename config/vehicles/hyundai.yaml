@@ -6,4 +6,4 @@ maximum: 400
 unit: bar
 onset: 3
 peak: 25
-impulse: 25  # bar s
+impulse: 22  # bar s

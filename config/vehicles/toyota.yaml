@@ -6,4 +6,4 @@ maximum: 20
 unit: MPa
 onset: 0.3
 peak: 2.5
-impulse: 2.5  # MPa s
+impulse: 2.2  # MPa s

@@ -13,10 +13,11 @@ RATE = 10  # Hz
 _STYLE = {"aggressive": (0.3, 0.5, 0.3), "ordinary": (0, 0, 0), "conservative": (-0.3, -0.4, -0.3)}
 _DRIVER_SD = (0.12, 0.25, 0.2)
 _TRIP_SD = (0.06, 0.15, 0.1)
-# Open road, busy road and jam: mean seconds between brakings, factor on strength, mean length.
-_TRAFFIC = ((70.0, 1.0, 400.0), (28.0, 1.1, 250.0), (11.0, 0.8, 90.0))
+# Open road, busy road and jam: mean seconds between brakings, factor on strength, mean length,
+# and how much say the driver has in when to brake. Cars in US-101's jams brake every 5 s or so.
+_TRAFFIC = ((70.0, 1.0, 400.0, 1.0), (28.0, 1.1, 250.0, 1.0), (4.0, 0.9, 60.0, 0.2))
 _USUAL_PEAK = 1.4  # m/s2
-_MPA = 3.0  # per m/s2, which puts the paper's thresholds among the harder brakings
+_MPA = 4.2  # per m/s2, which puts the paper's thresholds where calibration would
 _GRAVITY = 9.81
 
 
@@ -69,15 +70,15 @@ def _deceleration(
     now, traffic_until = 0.0, 0.0
     while now < seconds and len(pieces) < brakings:
         if now >= traffic_until:
-            interval, strength, length = _TRAFFIC[rng.choice(len(_TRAFFIC), p=traffic_shares)]
+            interval, strength, length, say = _TRAFFIC[rng.choice(len(_TRAFFIC), p=traffic_shares)]
             traffic_until = now + rng.exponential(length)
         # One braking in five is a second dab soon after the last.
-        wait = 0.5 + rng.exponential(2.0 if rng.random() < 0.2 else interval / often)
+        wait = 0.5 + rng.exponential(2.0 if rng.random() < 0.2 else interval / often**say)
         peak = min(_USUAL_PEAK * hard * strength * rng.lognormal(0, 0.45), 8.0)
-        rise, hold = rng.lognormal(np.log([0.7 / abrupt, 1.0]), (0.4, 0.7))
+        rise, hold = rng.lognormal(np.log([0.5 / abrupt, 0.5]), (0.4, 0.7))
         corners = wait + np.cumsum([0, rise, hold, 0.5])
         times = np.arange(0, corners[-1] + 0.2, 1 / RATE)
-        pieces.append(np.interp(times, corners, [0, peak, 0.8 * peak, 0]))
+        pieces.append(np.interp(times, corners, [0, peak, 0.7 * peak, 0]))
         now += times[-1]
     return np.concatenate([*pieces, np.zeros(2 * RATE)])
 

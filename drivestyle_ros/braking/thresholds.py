@@ -32,4 +32,5 @@ def finite_number(name: str, value: object) -> float:
 
 # The paper's 80 MPa*Hz is a sum of samples at 10 Hz.
 PAPER = Thresholds("MPa", onset=1.0, peak=9.0, impulse=8.0)
-DECELERATION = Thresholds("m/s2", onset=0.8, peak=2.5, impulse=2.8)
+# Set so that the shipped model finds the usual driver on US-101 ordinary.
+DECELERATION = Thresholds("m/s2", onset=0.8, peak=2.5, impulse=2.2)

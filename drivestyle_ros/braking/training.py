@@ -19,7 +19,7 @@ STATES = 3
 ITERATIONS = 40
 RESTARTS = 3
 PSEUDOCOUNT = 0.5
-RELEVANCE = 30.0  # brakings that the population's model counts for in each style's
+RELEVANCE = 100.0  # brakings that the population's model counts for in each style's
 
 # With priors the likelihood alone may fall a little, and hmmlearn reports each time it does.
 logging.getLogger("hmmlearn.base").setLevel(logging.ERROR)
@@ -37,6 +37,10 @@ class Run:
         """Whole sequences that do not overlap."""
         starts = range(0, len(self.observed) - length + 1, length)
         return [replace(self, observed=self.observed[at : at + length]) for at in starts]
+
+    def cases(self, length: int = SEQUENCE) -> list["Run"]:
+        """A trip too short for a sequence is one case, or the calmest trips would be left out."""
+        return self.sequences(length) or ([self] if len(self.observed) else [])
 
 
 @dataclass(frozen=True)
@@ -168,11 +172,10 @@ def _assemble(
 
 def _correlation(model: BrakingModel, runs: Sequence[Run]) -> float:
     """The value that makes the probabilities truest, over short and long sequences."""
-    cases = [case for run in runs for length in (8, 32) for case in run.sequences(length)]
-    cases = cases or list(runs)
+    cases = [case for run in runs for length in (8, 32) for case in run.cases(length)]
     truth = np.array([model.styles.index(case.style) for case in cases])
     scores = np.array([model.log_likelihoods(case.observed) for case in cases])
-    extra = np.array([[max(len(case.observed) - 1, 0)] for case in cases])
+    extra = np.array([[len(case.observed) - 1] for case in cases])
 
     def loss(correlation: float) -> float:
         tempered = scores / (1 + extra * correlation)

@@ -1,4 +1,5 @@
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.parameters import BrakingParameters
 from drivestyle_ros.braking.result import BrakeSignal
 from drivestyle_ros.braking.simulation import pressure_trips
+from drivestyle_ros.evaluation.whole_tracks import smoothed_columns
+from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
 
 
@@ -113,3 +116,16 @@ def test_a_second_lap_equals_the_first(signal_first):
         return seen
 
     assert lap() == lap()
+
+
+def test_a_real_jam_does_not_give_nearly_everyone_one_style(data):
+    recording = read_dataset(data / "ngsim/us101_lane_changers.csv").recordings[0]
+    accelerations = smoothed_columns(recording, ["acceleration"])["acceleration"]
+    classifier, template, styles = BrakingClassifier(), frame(0), Counter()
+    for vehicle in np.unique(recording.ids)[:60]:
+        for tick, value in enumerate(accelerations[recording.ids == vehicle][10:]):
+            traffic = replace(template, stamp=tick * 10**8, acceleration=np.full(3, value))
+            style, _ = classifier.step(traffic)
+        styles[style.style] += 1
+    assert styles.most_common(1)[0][0] == "ordinary"
+    assert min(styles["aggressive"], styles["conservative"]) >= 3

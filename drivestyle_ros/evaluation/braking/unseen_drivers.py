@@ -14,7 +14,7 @@ from drivestyle_ros.arrays import Floats
 from drivestyle_ros.braking.calibration import calibrate
 from drivestyle_ros.braking.model import STYLES, BrakingModel
 from drivestyle_ros.braking.thresholds import Thresholds
-from drivestyle_ros.braking.training import SEQUENCE, Run, fit_default, fit_paper, observe
+from drivestyle_ros.braking.training import Run, fit_default, fit_paper, observe
 from drivestyle_ros.braking.trips import Trip
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.intervals import bootstrap
@@ -42,12 +42,7 @@ def leave_drivers_out(trips: Sequence[Trip], seed: int, workers: Workers) -> lis
     drivers = sorted({trip.driver for trip in trips})
     folds = [drivers[first::MAX_FOLDS] for first in range(min(len(drivers), MAX_FOLDS))]
     results = workers.map(partial(_fold, trips, seed), folds, "drivers left out")
-    verdicts = [verdict for fold in results for verdict in fold]
-    tested = sum(verdict.sequences[0].sum(1) for verdict in verdicts)
-    for style in sorted({trip.style for trip in trips}):
-        if not np.asarray(tested)[STYLES.index(style)]:
-            raise InputError(f"no {style} trip has the {SEQUENCE} brakings that make a sequence")
-    return verdicts
+    return [verdict for fold in results for verdict in fold]
 
 
 def balanced_accuracy(confusion: Floats) -> float:
@@ -103,7 +98,7 @@ def _fold(trips: Sequence[Trip], seed: int, left_out: Sequence[str]) -> list[Ver
 
     def judge(driver: str) -> Verdicts:
         own = observe([trip for trip in trips if trip.driver == driver], thresholds)
-        cases = [case for run in own for case in run.sequences()]
+        cases = [case for run in own for case in run.cases()]
         confidence = [
             (default.posterior(case.observed).max(), likeliest(default, case) == case.style)
             for case in cases
@@ -122,6 +117,6 @@ def likeliest(model: BrakingModel, case: Run) -> str:
 
 def _fit_logistic(runs: Sequence[Run]) -> Any:
     """The simple baseline: it sees a sequence's mean of everything that the HMMs see."""
-    cases = [case for run in runs for case in run.sequences() or [run] if len(case.observed)]
+    cases = [case for run in runs for case in run.cases()]
     model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
     return model.fit([case.observed.mean(0) for case in cases], [case.style for case in cases])
