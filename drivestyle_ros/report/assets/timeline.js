@@ -78,10 +78,11 @@ class Timeline {
     const within = (items) => items.filter(({ time, until = time }) => until >= from && time <= to);
     const band = (name, all) => [name, BAND, this.band(within(all), from, to)];
     const judged = decisions.filter(({ time }) => from <= time && time <= to);
-    const sides = SIDES.flatMap((side) => [
-      band(laneName(side), this.sides[side]),
-      ["", GAP_HEIGHT, this.gapChart(judged, side)],
-    ]);
+    const sides = SIDES.flatMap((side) => {
+      const hasGaps = decisions.some((decision) => decision[`${side}_gap`] !== null);
+      const chart = hasGaps ? [["", GAP_HEIGHT, this.gapChart(judged, side)]] : [];
+      return [band(laneName(side), this.sides[side]), ...chart];
+    });
     const rows = decisions.length
       ? [band("Advice", this.advice), ...sides, band("Mode", this.modes)]
       : [];
@@ -173,7 +174,7 @@ class Timeline {
         Math.max(this.x(onset), LABEL_WIDTH),
         Math.max((height * peak) / highest, 3),
       ];
-      const box = { x, y: height - bar, width: Math.max(this.x(time) - x, 2), height: bar };
+      const box = { x, y: height - bar, width: Math.max(this.x(time) - x - 1, 2), height: bar };
       return svg(
         "rect",
         { ...box, fill: emergency ? "#1c2530" : "#9aa5b1" },
