@@ -25,12 +25,13 @@ MIN_TIME_GAP, IMPOSED_BRAKING, CAUTION, TIME_GAP = range(4)
 
 MIN_GAP = 1.5  # m
 MIN_TIME_TO_COLLISION = 3.5  # s
-REACTION_TIME = 0.5  # s
-FLOOR_BRAKING = 4.0  # m/s2; an average follower is never asked for more
+REACTION_TIME = 0.4  # s
+FIRM_BRAKING = 4.0  # m/s2 with which the one behind can be expected to match speed
+FLOOR_BRAKING = 6.0  # m/s2; no gap makes an average follower want to brake harder
 EGO_BRAKING = 1.5  # m/s2 with which the ego expects to match a slower leader
 STANDSTILL_GAP = 2.2  # m, of other drivers
 MODEL_ERROR = 0.05  # SD of the log gap for a driver whose traits are known exactly
-THREAT_FACTOR = 1.15  # the most threatening driver's gap over an unknown driver's
+THREAT_FACTOR = 1.1  # the most threatening driver's gap over an unknown driver's
 ERRATIC_TIME_GAP = 0.5  # s added behind the most erratic leader
 SPEED_DOUBT = 2.0  # m/s, of a vehicle whose state is a guess
 START_FACTOR, GO_ON_FACTOR = 1.08, 0.8  # hysteresis: over the floor, and under the full gap
@@ -98,7 +99,7 @@ def _behind(
     gaining = max(follower.acceleration, 0.0) - min(ego.acceleration, 0.0)
     closing = follower.speed - ego.speed + gaining * REACTION_TIME
     closing += 0.0 if follower.valid else SPEED_DOUBT
-    floor = _kinematic_gap(max(follower.speed, 0.0), closing, FLOOR_BRAKING, rules)
+    floor = _kinematic_gap(max(follower.speed, 0.0), closing, FIRM_BRAKING, rules)
     if shielded or follower.obstacle:
         return floor, floor, _CLOSE
     lost = max(closing, 0.0) * REACTION_TIME
@@ -124,7 +125,7 @@ def _ahead(leader: Vehicle, ego: Vehicle, rules: Floats, leaving: bool) -> tuple
     closing += 0.0 if leader.valid else SPEED_DOUBT
     speed = max(ego.speed, 0.0)
     if leaving:
-        floor = _kinematic_gap(speed, closing, FLOOR_BRAKING, rules)
+        floor = _kinematic_gap(speed, closing, FIRM_BRAKING, rules)
         return floor, floor, _LEADER
     blind = _kinematic_gap(speed, closing, EGO_BRAKING, rules)
     blind += max(rules[TIME_GAP] / 2 - rules[MIN_TIME_GAP], 0.0) * speed

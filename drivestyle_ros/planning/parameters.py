@@ -17,7 +17,7 @@ class PlannerParameters(Parameters):
         (0.0001, 0.5),
     )
     imposed_braking: float = parameter(
-        3.0, "The most braking that a change may ask of the new follower", "m/s2", (0.5, 4)
+        3.0, "The most braking that a change may ask of the new follower", "m/s2", (0.5, 6)
     )
     min_time_gap: float = parameter(
         0.6, "The floor: no gap is shorter, whatever the style or mode", "s", (0.3, 3)

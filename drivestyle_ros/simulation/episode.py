@@ -24,8 +24,9 @@ from drivestyle_ros.simulation.scenarios import (
     NO_SPEED_CHECKS,
     OWN_LANE_CHANGES,
     RING,
-    SCENARIOS,
     STEP,
+    Scenario,
+    scenario_named,
 )
 from drivestyle_ros.simulation.traffic import LATERAL_NOISE, POSITION_NOISE, SPEED_NOISE
 from drivestyle_ros.traffic.frames import SECOND, Tracks
@@ -59,7 +60,7 @@ class Episode:
 
 def run_episode(
     policy: Policy | None = None,
-    scenario: str = "ring",
+    scenario: str | Scenario = "ring",
     seed: int = 0,
     seconds: float = SECONDS,
     lead_in: float = LEAD_IN,
@@ -73,21 +74,22 @@ def run_episode(
     return _run(policy, scenario, seed, seconds, lead_in)
 
 
-def run_sumo_episode(assertiveness: float, scenario: str, seed: int, seconds: float) -> Episode:
+def run_sumo_episode(assertiveness: float, scenario: str, seed: int) -> Episode:
     """SUMO's own LC2013 drives the ego, from the true state."""
     ego = replace(EGO_DRIVER, assertiveness=assertiveness)
-    return _run(None, scenario, seed, seconds, LEAD_IN, ego)
+    return _run(None, scenario, seed, SECONDS, LEAD_IN, ego)
 
 
 def _run(
     policy: Policy | None,
-    scenario: str,
+    scenario: str | Scenario,
     seed: int,
     seconds: float,
     lead_in: float,
     ego_driver: Driver = EGO_DRIVER,
 ) -> Episode:
-    placements, script = SCENARIOS[scenario].set_up(seed, ego_driver)
+    chosen = scenario_named(scenario) if isinstance(scenario, str) else scenario
+    placements, script = chosen.set_up(seed, ego_driver)
     drivers = [placement.driver for placement in placements]
     first, frames = round(lead_in / STEP), round((lead_in + seconds) / STEP)
     sensor = _Sensor(drivers, seed, frames)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from drivestyle_ros.errors import InputError
 from drivestyle_ros.mode.settings import driving_mode
 from drivestyle_ros.simulation.drivers import Driver, draw_driver
 from drivestyle_ros.simulation.network import Placement, Ring, State, place_evenly
@@ -184,3 +185,9 @@ SCENARIOS = {
     "speeding_follower": Scenario(script=SpeedingFollower),
     "merging_neighbour": Scenario(script=MergingNeighbour),
 }
+
+
+def scenario_named(name: str) -> Scenario:
+    if name not in SCENARIOS:
+        raise InputError(f"scenario {name!r} is not one of {', '.join(SCENARIOS)}")
+    return SCENARIOS[name]

@@ -15,7 +15,9 @@ from drivestyle_ros.style.result import Style
 AFTERMATH = 5.0  # s after an attempt for which the ego answers
 MIN_TIME_TO_COLLISION, MAX_BRAKING, MIN_HEADWAY = 3.0, 3.0, 0.6  # s, m/s2, s
 CLOSE_BEHIND = 1.0  # s
+DISTANT = 2.0  # s; a follower that brakes from further back mostly has reasons of its own
 CONFLICT_KINDS = ("time_to_collision", "needed_braking", "actual_braking", "headway")
+_ACTUAL = CONFLICT_KINDS.index("actual_braking")
 
 
 class Attempt(NamedTuple):
@@ -90,10 +92,14 @@ def measure(episode: Episode) -> dict[str, float]:
     touching = _touching(episode)
     answerable = np.zeros(len(touching), np.bool_)
     kinds = np.zeros((len(made), len(CONFLICT_KINDS)), np.bool_)
+    distant = 0
     for number, attempt in enumerate(made):
         frames, pairs = window(episode, attempt)
         answerable[frames] = True
-        kinds[number] = np.any([conflicts(pair) for pair in pairs], axis=(0, 2))
+        found = np.array([conflicts(pair) for pair in pairs])  # [pair, kind, frame]
+        kinds[number] = found.any(axis=(0, 2))
+        found[0, _ACTUAL] &= pairs[0].gap < DISTANT * pairs[0].speed
+        distant += kinds[number].any() and not found.any()
     frames = np.arange(episode.first, len(touching))
     behind = nearest(episode, frames, truth.lane[frames, EGO], ahead=False)
     aggressive = np.array([driver.style == Style.AGGRESSIVE for driver in episode.drivers])
@@ -109,6 +115,7 @@ def measure(episode: Episode) -> dict[str, float]:
         "speed": float(truth.speed[frames, EGO].mean()),
         "conflicts": float(kinds.any(axis=1).sum()),
         **dict(zip(CONFLICT_KINDS, map(float, kinds.sum(axis=0)), strict=True)),
+        "distant": float(distant),
         "collisions": float(collided.sum()),
         "other_collisions": float((touching.any(axis=0) & ~collided).sum()),
         "completed": float(sum(attempt.completed for attempt in made)),

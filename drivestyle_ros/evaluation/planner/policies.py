@@ -1,0 +1,118 @@
+"""Every policy in the comparison, with the settings over which its caution is swept."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from drivestyle_ros.evaluation.planner import ablations, peers
+from drivestyle_ros.evaluation.planner.measures import measure
+from drivestyle_ros.pipeline import Pipeline, PipelineParameters
+from drivestyle_ros.planning.parameters import PlannerParameters
+from drivestyle_ros.simulation.drivers import Driver
+from drivestyle_ros.simulation.episode import Policy, run_episode, run_sumo_episode
+from drivestyle_ros.simulation.scenarios import EGO_DRIVER, RING, scenario_named
+from drivestyle_ros.style.recogniser import StyleRecogniser
+from drivestyle_ros.tendency.scorer import TendencyScorer
+
+
+class Trial(NamedTuple):
+    policy: str
+    setting: float
+    scenario: str
+    seed: int
+
+    @property
+    def drivers(self) -> list[Driver]:
+        """The truth, for the policies that are told it."""
+        placements, _ = scenario_named(self.scenario).set_up(self.seed, EGO_DRIVER)
+        return [placement.driver for placement in placements]
+
+
+class Contender(NamedTuple):
+    title: str
+    knob: str
+    settings: tuple[float, ...]  # its default first
+    build: Callable[[Trial], Policy] | None  # None where SUMO drives
+
+
+def _shipped(trial: Trial) -> Policy:
+    pipeline = Pipeline(PipelineParameters(planner=_parameters(trial)))
+    return lambda tracks: pipeline.step(tracks).plan
+
+
+def _parameters(trial: Trial) -> PlannerParameters:
+    return PlannerParameters(imposed_braking=trial.setting)
+
+
+def _told(styles: Callable[[Trial], ablations.StyleSource], trial: Trial) -> Policy:
+    return ablations.Ablated(_parameters(trial), styles(trial), ablations.no_tendencies)
+
+
+def _in_mode(mode: str, trial: Trial) -> Policy:
+    return ablations.Ablated(
+        _parameters(trial), StyleRecogniser().step, TendencyScorer().step, mode
+    )
+
+
+def _mobil_told(trial: Trial) -> Policy:
+    speeds = [driver.desired_speed(RING.speed_limit) for driver in trial.drivers]
+    return peers.Mobil(trial.setting, dict(enumerate(speeds, 1)))
+
+
+def _rule(rule: peers.GapRule, trial: Trial) -> Policy:
+    return peers.RulePeer(rule, trial.setting)
+
+
+def _shuffled(trial: Trial) -> ablations.StyleSource:
+    return ablations.shuffled(StyleRecogniser().step, len(trial.drivers), trial.seed)
+
+
+_OURS = (PlannerParameters().imposed_braking, 1.5, 2.2, 4.0, 6.0)
+
+
+def _ablation(title: str, styles: Callable[[Trial], ablations.StyleSource]) -> Contender:
+    return Contender(title, "imposed_braking", _OURS, partial(_told, styles))
+
+
+NEVER = "never"
+PEERS = {
+    "lc2013": Contender("SUMO LC2013", "lcAssertive", (1.0, 0.7, 1.5, 2.5), None),
+    "mobil": Contender(
+        "MOBIL", "imposed braking", (2.0, 1.2, 3.5, 6.0), lambda t: peers.Mobil(t.setting, {})
+    ),
+    "mobil_told": Contender(
+        "MOBIL, told desired speeds", "imposed braking", (2.0, 1.2, 3.5, 6.0), _mobil_told
+    ),
+    "apollo": Contender("Apollo's rule", "scale", (1.0, 2.0, 3.5), partial(_rule, peers.apollo)),
+    "autoware": Contender(
+        "Autoware's margin", "scale", (1.0, 0.3, 2.0), partial(_rule, peers.autoware)
+    ),
+    "rss": Contender("RSS", "response time", (0.5, 0.1, 1.0), partial(_rule, peers.rss)),
+}
+ABLATIONS = {
+    "average": _ablation("every driver average", lambda _: ablations.average_styles),
+    "shuffled": _ablation("shuffled estimates", _shuffled),
+    "label_only": _ablation(
+        "class label only", lambda _: ablations.labels_only(StyleRecogniser().step)
+    ),
+    "true_parameters": _ablation("true parameters", lambda t: ablations.true_styles(t.drivers)),
+    "no_tendency": _ablation("no tendency", lambda _: StyleRecogniser().step),
+}
+MODES = {
+    f"{mode}_mode": Contender(f"{mode} mode", "imposed_braking", _OURS[:1], partial(_in_mode, mode))
+    for mode in ("aggressive", "defensive")
+}
+CONTENDERS = {
+    NEVER: Contender("never change", "", (0.0,), lambda _: peers.Peer()),
+    "planner": Contender("this planner", "imposed_braking", _OURS, _shipped),
+    **PEERS,
+    **ABLATIONS,
+    **MODES,
+}
+
+
+def run_trial(trial: Trial) -> dict[str, float]:
+    build = CONTENDERS[trial.policy].build
+    if build is None:
+        return measure(run_sumo_episode(trial.setting, trial.scenario, trial.seed))
+    return measure(run_episode(build(trial), trial.scenario, trial.seed))
