@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from drivestyle_ros.arrays import Floats
+from drivestyle_ros.learning.losses import log_softmax
 from drivestyle_ros.learning.network import Network
 from drivestyle_ros.model_files import load_model, require_features, save_model
 from drivestyle_ros.resources import MODELS
@@ -36,12 +37,10 @@ def save_network(
 
 
 def aggressiveness(probabilities: Floats) -> Floats:
-    """The expected style, from conservative at 0 to aggressive at 1. Styles are the first axis."""
-    return probabilities[0] + probabilities[1] / 2
+    """The expected style, from conservative at 0 to aggressive at 1."""
+    return probabilities[:, 0] + probabilities[:, 1] / 2
 
 
 def probabilities(network: Network, features: Floats) -> Floats:
     """(rows, features) in, (rows, styles) out."""
-    odds = network.predict(features)
-    odds = np.exp(odds - odds.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return np.exp(log_softmax(network.predict(features)))

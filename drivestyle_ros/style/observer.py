@@ -6,12 +6,18 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
-from drivestyle_ros.style import features, samples, traits
+from drivestyle_ros.style import features, habits, samples, traits
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
 
 KEEP = 5.0  # s; the smoother's `age` decides sooner that a track has begun again
 TRUCK_LENGTH = 7.5  # m, where the kind is not known
+USUAL_LIMIT, TOP_SPEED = 33.3, 90.0  # m/s: where the road gives none, and of any road vehicle
+FREE_FLOW, IMAGINED_DRIVERS = (
+    0.9,
+    5.0,
+)  # mean speed as a share of the limit, and that belief's weight
+POOR_FIT = 0.5  # the misfit at which the law and the habits count equally
 IN_SIGHT, CROWD = 100.0, 4  # m and vehicles; the front of a crowd may be the edge of the view
 # Above a jam's speed, drivers hold back rather than pass on the right.
 PASSING_SPEED, PASSING_HEADWAY, PASSING_MARGIN = 15.0, 2.4, 0.75  # m/s, s and m/s
@@ -21,9 +27,10 @@ PASSING_SPEED, PASSING_HEADWAY, PASSING_MARGIN = 15.0, 2.4, 0.75  # m/s, s and m
 TIME, POSTERIOR = 3, 4
 PUBLISHED = POSTERIOR + 2 * traits.COUNT
 FEATURES = PUBLISHED
-_SAMPLE = FEATURES + features.COUNT
+_OWN = FEATURES + features.COUNT
+_SAMPLE = _OWN + features.COUNT
 _HABITS = _SAMPLE + samples.SIZE
-_DRIVER = _HABITS + features.SIZE
+_DRIVER = _HABITS + habits.SIZE
 _WIDTH = _DRIVER + traits.SIZE
 _UNKNOWN, _TRUCK, _OBSTACLE = int(Kind.UNKNOWN), int(Kind.TRUCK), int(Kind.OBSTACLE)
 
@@ -74,8 +81,9 @@ def _observe(
     renewed = np.zeros(len(rows), np.bool_)
     usual, work = np.zeros((2, traits.FITTED)), np.zeros(traits.WORK_SIZE)
     peers = np.zeros((2, features.PERSONAL + 1))  # cars, then trucks
+    limit = _limit_in_force(speed_limit or USUAL_LIMIT, speed, valid)
     for truck in range(2):
-        traits.usual_driver(usual[truck], speed_limit, truck == 1)
+        traits.usual_driver(usual[truck], limit, truck == 1)
     front = -np.inf
     for i in range(len(rows) if len(rows) >= CROWD else 0):
         front = s[i] if s[i] > front else front
@@ -84,7 +92,8 @@ def _observe(
         if elapsed[i] == 0:
             traits.begin(memory[row, _DRIVER:], usual[truck], work)
             _publish(memory[row])
-        if not (valid[i] and kind[i] != _OBSTACLE and math.isfinite(speed[i] + lateral_speed[i])):
+        plausible = abs(speed[i]) + abs(lateral_speed[i]) < TOP_SPEED
+        if not (valid[i] and plausible) or kind[i] == _OBSTACLE:
             samples.interrupt(sample)
             continue
         memory[row, TIME] += elapsed[i]
@@ -98,19 +107,31 @@ def _observe(
         if samples.add_frame(
             sample, elapsed[i], speed[i], gap[i], lead_speed[i], lateral_speed[i], trust
         ):
-            traits.observe(memory[row, _DRIVER:], usual[truck], sample, work)
-            features.observe(memory[row, _HABITS:], sample, memory[row, _DRIVER:], usual[truck])
+            driver, sums = memory[row, _DRIVER:], memory[row, _HABITS:]
+            traits.observe(driver, usual[truck], sample, work)
+            habits.observe(sums, sample)
+            features.describe(memory[row, _OWN:], sums, driver, usual[truck])
             _publish(memory[row])
             renewed[i] = True
     if renewed.any():
         for i, row in enumerate(rows):
             if kind[i] != _OBSTACLE:
-                features.join_peers(peers[_is_truck(kind[i], length[i])], memory[row, _HABITS:])
+                features.join_peers(peers[_is_truck(kind[i], length[i])], memory[row, _OWN:])
         for i, row in enumerate(rows):
             if renewed[i]:
                 alike = peers[_is_truck(kind[i], length[i])]
-                features.relate(memory[row, FEATURES:], memory[row, _HABITS:], alike)
+                features.relate(memory[row, FEATURES:], memory[row, _OWN:], alike)
     return renewed
+
+
+@njit(cache=True)
+def _limit_in_force(limit: float, speed: Floats, valid: Flags) -> float:
+    """Slow traffic may be held up, but fast traffic shows that the limit is not what it seems."""
+    total, count = IMAGINED_DRIVERS * limit, IMAGINED_DRIVERS
+    for i in range(len(speed)):
+        if valid[i] and 0 < speed[i] < TOP_SPEED:
+            total, count = total + speed[i] / FREE_FLOW, count + 1
+    return max(limit, total / count)
 
 
 @njit(cache=True)
@@ -121,14 +142,21 @@ def _is_truck(kind: int, length: float) -> int:
 @njit(cache=True)
 def _holds_back(speed: float, gap: float, left_distance: float, left_speed: float) -> bool:
     """Whether the vehicle ahead on the left, not the leader, may be what sets the speed."""
-    reach = min(gap, PASSING_HEADWAY * speed) + features.CAR_LENGTH
+    reach = min(gap, PASSING_HEADWAY * speed) + habits.CAR_LENGTH
     return speed > PASSING_SPEED and left_distance < reach and left_speed < speed + PASSING_MARGIN
 
 
 @njit(cache=True)
 def _publish(vehicle: Floats) -> None:
+    """Where the law fits badly, as it does most people, two traits are better measured directly."""
+    direct = 1 - 1 / (1 + (vehicle[_DRIVER + traits.MISFIT] / POOR_FIT) ** 8)
     for k in range(traits.COUNT):
+        centre = vehicle[_DRIVER + traits.MEAN + k]
+        if k == traits.HEADWAY:
+            centre += direct * (habits.log_headway(vehicle[_HABITS:]) - centre)
+        elif k == traits.CLOSING_RESPONSE:
+            centre += direct * (habits.log_response(vehicle[_HABITS:]) - centre)
         variance = vehicle[_DRIVER + traits.SD + k] ** 2
-        mean = math.exp(vehicle[_DRIVER + traits.MEAN + k] + variance / 2)
+        mean = math.exp(centre + variance / 2)
         vehicle[POSTERIOR + 2 * k] = mean
         vehicle[POSTERIOR + 2 * k + 1] = mean * math.sqrt(math.expm1(variance))

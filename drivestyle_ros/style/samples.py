@@ -1,5 +1,7 @@
 """One vehicle's frames, averaged into a sample a second so that every frame rate agrees."""
 
+import math
+
 from numba import njit
 
 from drivestyle_ros.arrays import Floats
@@ -13,10 +15,9 @@ NEW_LEADER = 3.0  # m of jump in the gap
 DOUBTFUL = 0.1  # weight of a second in which something other than the leader may set the speed
 
 # Each is a mean over the second. TRUST is how far the car-following law should explain it.
-ACCELERATION, SPEED, INVERSE_GAP, CLOSING, TRUST, LATERAL_SPEED, SAMPLE_SIZE = range(7)
-_DURATION, _LAST_SPEED, _LAST_GAP, _RUNNING, _LEADER_CHANGED, SIZE = range(
-    SAMPLE_SIZE, SAMPLE_SIZE + 6
-)
+ACCELERATION, SPEED, INVERSE_GAP, CLOSING, TRUST, LATERAL_SPEED, _MEANS = range(7)
+# LEADER_TIME is the seconds behind the present leader; the first is taken as long followed.
+_DURATION, LEADER_TIME, _LAST_SPEED, _LAST_GAP, _RUNNING, SIZE = range(_MEANS, _MEANS + 6)
 
 
 @njit(cache=True, error_model="numpy")
@@ -33,7 +34,6 @@ def add_frame(
     if sample[_DURATION] >= PERIOD - TICK:
         for k in range(_DURATION + 1):
             sample[k] = 0
-        sample[_LEADER_CHANGED] = 0
     led = gap < FAR and abs(lead_speed) < FAR
     gap, closing = (max(gap, CLOSEST), speed - lead_speed) if led else (FAR, 0.0)
     if sample[_RUNNING]:
@@ -44,14 +44,17 @@ def add_frame(
         sample[CLOSING] += dt * closing
         sample[TRUST] += dt * trust
         sample[LATERAL_SPEED] += dt * abs(lateral_speed)
+        sample[LEADER_TIME] += dt
         if abs(gap - sample[_LAST_GAP] + dt * closing) > NEW_LEADER:
-            sample[_LEADER_CHANGED] = 1
+            sample[LEADER_TIME] = 0
+    elif sample[_LAST_GAP] == 0:
+        sample[LEADER_TIME] = math.inf
     sample[_RUNNING], sample[_LAST_SPEED], sample[_LAST_GAP] = 1, speed, gap
     if sample[_DURATION] < PERIOD - TICK:
         return False
-    for k in range(SAMPLE_SIZE):
+    for k in range(_MEANS):
         sample[k] /= sample[_DURATION]
-    if sample[_LEADER_CHANGED]:
+    if sample[LEADER_TIME] < PERIOD - TICK:
         sample[TRUST] *= DOUBTFUL
     return True
 

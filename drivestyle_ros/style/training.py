@@ -1,22 +1,24 @@
-"""The one recipe for a style network: labels, ACO, Levenberg-Marquardt and calibration."""
+"""The one recipe for a style network: labels, an ACO start and Levenberg-Marquardt.
+
+The loss is the cross-entropy, which is least for calibrated probabilities.
+"""
 
 import numpy as np
 import polars as pl
-from sklearn.linear_model import LogisticRegression
 
-from drivestyle_ros.arrays import Floats, Ints
-from drivestyle_ros.errors import InputError
-from drivestyle_ros.learning.network import Network, Shape, forward
+from drivestyle_ros.learning.losses import CROSS_ENTROPY
+from drivestyle_ros.learning.network import Network, Shape
 from drivestyle_ros.learning.searches import search_start
 from drivestyle_ros.learning.training import Samples, levenberg_marquardt
 from drivestyle_ros.style.examples import Clusters
+from drivestyle_ros.style.features import PERSONAL
 from drivestyle_ros.style.histories import FEATURES
 from drivestyle_ros.style.model import CLASSES
 
 SHAPE = Shape(len(FEATURES), 8, len(CLASSES))
-MAX_WINDOWS = 30_000  # of each source
+MAX_WINDOWS = 20_000  # of each source
 VALIDATION_SHARE = 0.2
-START_BOUND, EPOCHS, DECAY = 1.0, 60, 1e-4
+START_BOUND, EPOCHS, DECAY = 1.0, 60, 4e-4
 
 
 def train_network(
@@ -27,7 +29,7 @@ def train_network(
     sources, clusters = [] if simulated is None else [simulated], None
     if halves is not None:
         clusters = Clusters.fit(halves, seed)
-        sources.append(clusters.labelled(halves))
+        sources.append(_with_opposites(clusters.labelled(halves)))
     windows = pl.concat(_drawn(source, random) for source in sources)
     x, labels = windows.select(FEATURES).to_numpy(), windows["label"].to_numpy()
     held = windows["held"].to_numpy()
@@ -35,13 +37,20 @@ def train_network(
     x, y = (x - mean) / scale, np.eye(len(CLASSES))[labels]
     training, validation = Samples(x[~held], y[~held]), Samples(x[held], y[held])
     start, _ = search_start("aco", SHAPE, training, random, bound=START_BOUND)
-    fitted = levenberg_marquardt(start, training, validation, epochs=EPOCHS, decay=DECAY).network
+    fitted = levenberg_marquardt(
+        start, training, validation, epochs=EPOCHS, decay=DECAY, loss=CROSS_ENTROPY
+    ).network
     weights = fitted.weights.copy()
-    first, second = SHAPE.layers(weights)
-    second[:] = _log_odds_layer(forward(SHAPE, weights, x)[0], labels)
+    first = SHAPE.layers(weights)[0]  # takes over the scaling of the inputs
     first[:-1] /= scale[:, None]
     first[-1] -= mean @ first[:-1]
     return Network(SHAPE, weights), clusters
+
+
+def _with_opposites(windows: pl.DataFrame) -> pl.DataFrame:
+    """Adds each driver's opposite in the same traffic, so that traffic alone predicts no style."""
+    opposites = windows.with_columns(-pl.col(FEATURES[:PERSONAL]), label=2 - pl.col("label"))
+    return pl.concat([windows, opposites])
 
 
 def _drawn(source: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
@@ -50,11 +59,3 @@ def _drawn(source: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
     held = groups[: max(1, round(VALIDATION_SHARE * len(groups)))]
     rows = source[np.sort(random.permutation(len(source))[:MAX_WINDOWS])]
     return rows.select(*FEATURES, "label", held=np.isin(rows["group"].to_numpy(), held))
-
-
-def _log_odds_layer(hidden: Floats, labels: Ints) -> Floats:
-    """Least squares gives scores that stray outside 0 to 1; likelihood gives probabilities."""
-    if len(np.unique(labels)) < len(CLASSES):
-        raise InputError("too few drivers: one of the three styles has no example")
-    fitted = LogisticRegression(max_iter=1000).fit(hidden, labels)
-    return np.vstack([fitted.coef_.T, fitted.intercept_])

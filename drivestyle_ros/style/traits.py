@@ -32,7 +32,7 @@ USUAL = np.log([1.27, 0.95, 1.75, 2.76, 2.15])  # desired speed as a share of th
 SHIFT = np.array([-0.32, 0.147, 0.31, 0.235, -0.35])
 SPREAD = np.array([0.22, 0.09, 0.24, 0.19, 0.26])  # within each of the three groups
 POPULATION_SD = np.sqrt(SPREAD**2 + SHIFT**2 / 2)
-USUAL_LIMIT, TRUCK_LIMIT = 33.3, 25.0  # m/s; the first where the road gives none
+TRUCK_LIMIT = 25.0  # m/s
 TRUCK_POWER = 0.5
 HEAVY_TAIL = 2.5  # SPREADs from its group, beyond which the prior's pull on a trait weakens
 
@@ -63,10 +63,9 @@ _SCRATCH, _PULL, _ANCHOR, WORK_SIZE = range(_EVIDENCE, _EVIDENCE + 3 * FITTED + 
 
 
 @njit(cache=True)
-def usual_driver(usual: Floats, speed_limit: float, truck: bool) -> None:
+def usual_driver(usual: Floats, limit: float, truck: bool) -> None:
     for k in range(FITTED):
         usual[k] = USUAL[k]
-    limit = speed_limit or USUAL_LIMIT
     usual[DESIRED_SPEED] += math.log(min(limit, TRUCK_LIMIT) if truck else limit)
     if truck:
         usual[POWER] += math.log(TRUCK_POWER)

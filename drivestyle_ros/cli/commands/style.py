@@ -7,10 +7,12 @@ from argparse import Namespace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, add_workers, at_least, workers
 from drivestyle_ros.errors import InputError
 
 if TYPE_CHECKING:
+    from drivestyle_ros.evaluation.outcome import Outcome
     from drivestyle_ros.io.recording import Recording
 
 NO_SUMO = "simulated drivers need SUMO: pip install 'drivestyle_ros[sumo]'"
@@ -24,20 +26,27 @@ def register(commands: Commands) -> None:
         _train,
     )
     add_workers(train)
-    for parser in (train,):
+    evaluate = commands.add_evaluation(
+        "style",
+        "The recogniser beside the paper's method and simple baselines, and the paper's protocol",
+        "drivestyle evaluate style us101_lane_changers.csv",
+        _evaluate,
+    )
+    for parser in (train, evaluate):
         parser.add_argument(
             "--rounds",
             type=at_least(0),
             default=4,
             help="rounds of simulated traffic, of 1,680 drivers each; 0 for none (default: 4)",
         )
+        add_input_options(parser)
 
 
 def _recordings(arguments: Namespace) -> list[Recording]:
     from drivestyle_ros.io.datasets import read_dataset
     from drivestyle_ros.style.examples import with_distinct_ids
 
-    found = [read_dataset(path).recordings for path in arguments.inputs]
+    found = [read_dataset(path, input_options(arguments)).recordings for path in arguments.inputs]
     return with_distinct_ids([recording for recordings in found for recording in recordings])
 
 
@@ -81,3 +90,17 @@ def _train(arguments: Namespace) -> None:
     data = "; ".join(sources)
     save_network(arguments.out, network, arguments.seed, data, clusters and clusters.to_plain())
     print(f"Trained on {data}")
+
+
+def _evaluate(arguments: Namespace) -> Outcome:
+    from drivestyle_ros.evaluation.style.comparison import compare
+
+    reason = _no_simulation(arguments)
+    return compare(
+        _recordings(arguments),
+        _names(arguments),
+        arguments.rounds,
+        reason,
+        arguments.seed,
+        workers(arguments),
+    )

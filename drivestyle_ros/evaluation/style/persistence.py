@@ -1,0 +1,110 @@
+"""On recorded tracks: does a score stay with the driver, or does it follow the traffic?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.stats import rankdata
+from sklearn.metrics import cohen_kappa_score
+
+from drivestyle_ros.arrays import Floats
+from drivestyle_ros.evaluation.intervals import bootstrap
+from drivestyle_ros.evaluation.style import baselines
+from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
+from drivestyle_ros.style.examples import MIN_VEHICLES
+from drivestyle_ros.style.traits import TRAITS
+
+SECONDS = (2, 3, 5, 7, 10, 15, 20, 30)
+WHOLE_TRACK = 100_000  # s
+NINETY = 1.645  # SDs to either side
+
+Rows = list[dict[str, Any]]
+
+
+def scored(table: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """Adds each second's part of the two rivals' scores."""
+    last = table["id"].is_last_distinct()
+    features = baselines.paper_window(table, min(WHOLE_TRACK, len(table)))
+    return table.with_columns(
+        paper_label=baselines.paper_labels(table, features, last.to_numpy(), seed),
+        closeness=pl.Series(baselines.closeness(table)).fill_nan(None),
+    )
+
+
+def scores(table: pl.DataFrame) -> pl.DataFrame:
+    """A row per track: each method's last word, more for more aggressive, and the mean speed."""
+    return table.group_by("id", maintain_order=True).agg(
+        pl.col("aggressiveness").last().alias(OURS),
+        (2 - pl.col("paper_label").last()).alias(PAPER),
+        pl.col("closeness").median().fill_null(0).alias(BASELINE),
+        pl.col("speed").mean(),
+        pl.col("age").last(),
+    )
+
+
+def rank_correlation(first: Floats, second: Floats) -> float:
+    with np.errstate(invalid="ignore"):
+        return float(np.corrcoef(rankdata(first), rankdata(second))[0, 1])
+
+
+def between_halves(halves: pl.DataFrame, seed: int) -> Rows:
+    final = scores(halves)
+    rows = [
+        {"method": method, **_correlation(*final[method].to_numpy().reshape(-1, 2).T, seed)}
+        for method in (OURS, PAPER, BASELINE)
+    ]
+    rows[1]["kappa"] = cohen_kappa_score(*final[PAPER].to_numpy().reshape(-1, 2).T)
+    return rows
+
+
+def with_speed(wholes: pl.DataFrame, seed: int) -> Rows:
+    final = scores(wholes)
+    speed = final["speed"].to_numpy()
+    return [
+        {"method": method, **_correlation(final[method].to_numpy(), speed, seed)}
+        for method in (OURS, PAPER, BASELINE)
+    ]
+
+
+def against_time(halves: pl.DataFrame) -> Rows:
+    """The score after some seconds of one half, against the other half's final score."""
+    other = scores(halves).with_columns(pl.col("id") ^ 1)
+    rows = []
+    for seconds in SECONDS:
+        early = scores(halves.filter(pl.col("age") <= seconds)).filter(pl.col("age") > seconds - 1)
+        pairs = early.join(other, "id", maintain_order="left")
+        if len(pairs) >= 2 * MIN_VEHICLES:
+            row: dict[str, Any] = {"seconds": seconds, "halves": len(pairs)}
+            for method in (OURS, PAPER, BASELINE):
+                row[method] = rank_correlation(*pairs[method, f"{method}_right"].to_numpy().T)
+            rows.append(row)
+    return rows
+
+
+def trait_agreement(ends: pl.DataFrame) -> Rows:
+    """With no truth to compare with, honest SDs must at least cover the other half's estimate."""
+    rows = []
+    for trait in TRAITS:
+        mean, sd = logarithms(ends, trait)
+        agree = abs(mean[::2] - mean[1::2]) < NINETY * np.hypot(sd[::2], sd[1::2])
+        rows.append(
+            {
+                "trait": trait,
+                "median": ends[trait].median(),
+                "rank_correlation": rank_correlation(mean[::2], mean[1::2]),
+                "agree_at_90": agree.mean(),
+            }
+        )
+    return rows
+
+
+def logarithms(table: pl.DataFrame, trait: str) -> Sequence[Floats]:
+    """Mean and SD of the logarithm of a log-normal posterior."""
+    mean, sd = table[trait, f"{trait}_sd"].to_numpy().T
+    variance = np.log1p((sd / mean) ** 2)
+    return np.log(mean) - variance / 2, np.sqrt(variance)
+
+
+def _correlation(first: Floats, second: Floats, seed: int) -> dict[str, float]:
+    return bootstrap(lambda drawn: rank_correlation(first[drawn], second[drawn]), len(first), seed)
