@@ -26,6 +26,7 @@ function openRecording(number) {
     panned: false,
   });
   byId("recording").value = number;
+  byId("view").value = fittingView(decisions);
   byId("slider").max = byId("time").max = duration;
   byId("scene").hidden = byId("vehicle").hidden = !snapshots.length;
   byId("previous").hidden = byId("next").hidden = !decisions.length;
@@ -33,6 +34,13 @@ function openRecording(number) {
   drawFacts(recording);
   drawBrakings(recording);
   drawQuality(recording);
+}
+
+/** The narrowest view that usually holds the vehicle that decided the advice. */
+function fittingView(decisions) {
+  const gaps = decisions.map(({ gap }) => gap).filter((gap) => gap !== null);
+  const usual = Float64Array.from(gaps).sort()[Math.floor(0.9 * gaps.length)] ?? 0;
+  return [160, 240].find((metres) => usual + 10 < metres / 2) ?? 320;
 }
 
 function draw() {

@@ -109,6 +109,13 @@ class RoadView {
       ),
       (isEgo || isSelected) &&
         svg("rect", { ...this.box(vehicle, 3), class: isEgo ? "ring" : "ring selected" }),
+      isEgo &&
+        label === symbol &&
+        svg(
+          "text",
+          { class: "outlined", x: box.x + box.width + 7, y: box.y + box.height / 2 + 4 },
+          name,
+        ),
     );
   }
 

@@ -115,9 +115,9 @@ class Timeline {
       if (end - x < 1 && taken.has(pixel)) return null;
       taken.add(pixel);
       const [background, text] = TONES[tone] ?? PALE;
-      const fitting = [label, label.split(":")[0]].find(
-        (option) => 6 * option.length + 8 < end - x,
-      );
+      const verdict = label.split(":")[0];
+      const wordings = [label, verdict, verdict.replace("change ", "")];
+      const fitting = wordings.find((wording) => 6 * wording.length + 6 < end - x);
       return [
         svg(
           "rect",
