@@ -83,7 +83,7 @@
   ros__parameters:
     # Speed on a free road, unless the limit is lower (m/s)
     desired_speed: 33.3
-    # Accepted chance, in the tightest gap, that the follower brakes harder than imposed_braking
+    # Accepted chance that the tightest gap asks more than imposed_braking of the follower
     risk: 0.1
     # The most braking that a change may ask of the new follower (m/s2)
     imposed_braking: 3.0

@@ -49,10 +49,6 @@ def node_name(role: str) -> str:
     return f"drivestyle_{role}"
 
 
-def parameter_names(role: str) -> set[str]:
-    return {name for group in NODE_PARAMETERS[role] for name in group.definitions()}
-
-
 def read_parameters(path: Path) -> PipelineParameters:
     """The stages' part of a ROS parameter file. Other packages' nodes may share the file."""
     from drivestyle_ros.io.yaml_files import read_yaml
@@ -90,7 +86,8 @@ def _role(node: str) -> str:
 
 def _stage(role: str, sections: list[tuple[str, Mapping[str, Any]]]) -> Parameters:
     own = STAGES[role].definitions().keys()
-    node_only = (parameter_names(role) - own) | _ROS_OWN
+    every = {name for group in NODE_PARAMETERS[role] for name in group.definitions()}
+    node_only = (every - own) | _ROS_OWN
     values: dict[str, Any] = {}
     for node, section in sections:
         if _role(node) == role:

@@ -55,12 +55,13 @@ def _processes(context: LaunchContext) -> list[Any]:
             **options,
         )
 
-    roles = [*STAGES, "views", *(["adapter"] if given["adapter"] == "true" else [])]
+    roles = [*STAGES, *(["adapter"] if given["adapter"] == "true" else [])]
     restarted = {"respawn": True, "respawn_delay": 1.0}
     if given["layout"] == "single":
         processes = [node("stack", arguments=["--roles", *roles], **restarted)]
     else:
         processes = [node(role, **restarted) for role in roles]
+    processes.append(node("views", **restarted))  # apart, so that drawing delays no decision
     if given["out"]:
         # Writing the report of a long run takes more than launch's five seconds of grace.
         processes.append(node("recorder", {"out": _text(given["out"])}, sigkill_timeout="120"))

@@ -15,7 +15,7 @@ from rclpy.qos import QoSProfile, qos_policy_name_from_kind
 from rclpy.task import Future
 
 from drivestyle_ros import topics
-from drivestyle_ros.configuration import node_name, parameter_names
+from drivestyle_ros.configuration import node_name
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import codec
 from drivestyle_ros.io.adapters import reference_line
@@ -41,9 +41,10 @@ class StackNode(Node):
         self._required: list[Any] = []
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
         self.every(REPORT_PERIOD, self._report)
-        known = parameter_names(role)
-        for name in self._parameter_overrides.keys() - known - self._parameters.keys():
-            self.get_logger().warning(f"unknown parameter {name}; known: {sorted(known)}")
+
+    def unused_parameters(self) -> set[str]:
+        """Those that were given, and that this node does not have."""
+        return set(self._parameter_overrides.keys() - self._parameters.keys())
 
     def declared(self, group: type[Group]) -> Group:
         """Typing is left to the definitions, so that YAML's 1 may stand for 1.0."""

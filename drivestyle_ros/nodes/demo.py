@@ -20,8 +20,7 @@ from drivestyle_ros.report.folder import read_summary
 from drivestyle_ros.resources import DEMO_SCENE
 
 # Each frame waits for the last one's decision, so a busy machine must not look like a fault.
-PATIENT = ("-p", "drivestyle_mode:join_wait:=30", "-p", "drivestyle_planner:join_wait:=30")
-PATIENT += ("-p", "drivestyle_planner:silence_timeout:=30")
+PATIENT = ("-p", "join_wait:=30", "-p", "silence_timeout:=30")
 
 
 def main() -> int:

@@ -18,7 +18,7 @@ from drivestyle_ros.configuration import NODE_PARAMETERS, STAGES
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.nodes.base import StackNode
 
-DEFAULT_ROLES = (*STAGES, "views")
+DEFAULT_ROLES = tuple(STAGES)
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _BAD_INPUT = (InputError, OSError, InvalidTopicNameException, rclpy_implementation.RCLError)
 
@@ -29,7 +29,9 @@ def main(executable: str) -> int:
             return int(import_module(f"drivestyle_ros.nodes.{executable}").main())
         with ros_context():
             roles = _stack_roles() if executable == "stack" else [executable]
-            spin([_node_class(role)() for role in roles])
+            nodes = [_node_class(role)() for role in roles]
+            _warn_of_unknown_parameters(nodes)
+            spin(nodes)
     except _BAD_INPUT as error:
         print(f"drivestyle {executable}: {error}", file=sys.stderr)
         return 2
@@ -72,6 +74,14 @@ def spin(nodes: Sequence[StackNode]) -> bool:
         while not done.done():
             executor.spin_until_future_complete(done, timeout_sec=0.5)
     return bool(done.result())
+
+
+def _warn_of_unknown_parameters(nodes: Sequence[StackNode]) -> None:
+    """It is no error, because a wildcard may be meant for another package's node."""
+    for node in nodes:
+        for name in node.unused_parameters():
+            if not any(other.has_parameter(name) for other in nodes):
+                node.get_logger().warning(f"unknown parameter {name}")
 
 
 def _on_stop_signals(handler: Callable[..., None]) -> None:

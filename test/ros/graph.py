@@ -52,8 +52,14 @@ class Graph(ExitStack):
         """Keys of `parameters` are `role:name`."""
         command = [EXECUTABLES / executable, *arguments, "--ros-args"]
         command += ["-r", f"__ns:={self.namespace}"]
+        sections = {}
         for key, value in (parameters or {}).items():
-            command += ["-p", f"{node_name(key)}:={json.dumps(value, default=str)}"]
+            node, name = f"/**/{node_name(key)}".split(":")
+            sections.setdefault(node, {"ros__parameters": {}})["ros__parameters"][name] = value
+        if sections:
+            file = self.folder / f"parameters-{len(self._logs)}.yaml"
+            file.write_text(json.dumps(sections, default=str))
+            command += ["--params-file", file]
         return self.run(command)
 
     def run(self, command):

@@ -9,7 +9,7 @@ from drivestyle_ros.simulation.episode import run_episode
 
 pytest.importorskip("libsumo", reason="needs: pip install 'drivestyle_ros[sumo]'")
 
-EPISODE = {"scenario": "tailgater", "seed": 3, "seconds": 30, "lead_in": 0}
+EPISODE = {"scenario": "lane_drop", "seed": 3, "seconds": 40, "lead_in": 0}
 
 
 def test_the_graph_changes_lane_safely_and_exactly_as_the_library_does(graph):

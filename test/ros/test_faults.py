@@ -14,6 +14,7 @@ from drivestyle_ros.io import codec
 from drivestyle_ros.nodes.messages import SENSOR, message_class, to_message
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.traffic.frames import MAX_VEHICLES, Tracks, Traffic
+from drivestyle_ros.traffic.smoothing import Smoother
 
 BLOCKED = (EGO, LEADER, FOLLOWER, ALONGSIDE)
 
@@ -139,10 +140,7 @@ def test_without_an_ego_nothing_is_permitted(drive, ids):
 
 
 def test_traffic_from_a_faulty_publisher_is_refused(drive):
-    traffic = drive.graph.collect(Traffic, topics.TRAFFIC)
-    while not traffic:
-        drive.run(1)
-    wrong = replace(traffic[-1], stamp=drive.next().stamp, leader=np.array([10**9, -7, 3]))
+    wrong = replace(Smoother().step(drive.next()), leader=np.array([10**9, -7, 3]))
     drive.graph.publish(topics.TRAFFIC, wrong)
     drive.run(1)
     assert "row" in drive.graph.status("planner")[0].message
