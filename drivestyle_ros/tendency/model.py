@@ -53,7 +53,9 @@ def _build(document: dict[str, Any]) -> TendencyModel:
     feature_set = content["feature_set"]
     if feature_set not in FEATURE_SETS:
         raise ValueError(f"its feature set is not one of {', '.join(FEATURE_SETS)}")
-    require_features(document, _units(feature_set))
+    # The feature set fixes their order, so the file's order is free.
+    found, expected = (dict(sorted(u.items())) for u in (document["features"], _units(feature_set)))
+    require_features({"features": found}, expected)
     if content["step"] != STEP:
         raise ValueError(f"its step is {content['step']} s, the stage's is {STEP} s")
     thresholds = tuple(

@@ -53,7 +53,8 @@ class Thresholds:
 
     def __post_init__(self) -> None:
         for name, cuts, part in zip(self.features, self.cuts, PARTS[self.role], strict=True):
-            if len(cuts) != len(part.levels) - 1 or not np.all(np.diff(cuts) > 0):
+            rising = np.isfinite(cuts).all() and np.all(np.diff(cuts) > 0)
+            if len(cuts) != len(part.levels) - 1 or not rising:
                 raise ValueError(f"{name} needs {len(part.levels) - 1} rising thresholds")
 
     def levels(self, mean: Floats) -> Ints:

@@ -14,7 +14,7 @@ DEFAULTS = TendencyParameters()
 
 def assert_spread(tracks):
     for row in regimes.spread_rows({"": {"": regimes.final_scores(tracks)}}):
-        assert row["commonest_share"] < 0.9
+        assert row["commonest_share"] < 0.8
         assert row["p95"] - row["p5"] > 0.75
         assert row["aggressive_share"] < 0.25
 

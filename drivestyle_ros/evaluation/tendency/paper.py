@@ -25,6 +25,7 @@ TABLE_4 = np.array(
         (-0.6115, 0.1623, 0.1237),
     ]
 )
+PLOTTED = 9.0  # s, the length of the paper's example
 SWERVE = 3.0  # s over which a track's lateral movement is measured, to find a lane changer
 
 Rows = list[dict[str, Any]]
@@ -106,12 +107,14 @@ def primitive_rows(model: TendencyModel, tracks: Sequence[Track]) -> Rows:
 def choose_track(tracks: Sequence[Track], vehicle_id: int | None) -> Track:
     """The longest track of that vehicle; by default the clearest lane change."""
     if vehicle_id is None:
-        window = np.ones(round(SWERVE / STEP))
-        return max(
-            tracks,
-            key=lambda t: np.abs(np.convolve(t.of(("lateral_speed",))[:, 0], window)).max(),
-        )
+        enough = min(round(PLOTTED / STEP), max(len(track.samples) for track in tracks))
+        return max((track for track in tracks if len(track.samples) >= enough), key=_swerve)
     own = [track for track in tracks if track.vehicle_id == vehicle_id]
     if not own:
         raise InputError(f"--vehicle {vehicle_id}: no such vehicle has a track long enough")
     return max(own, key=lambda track: len(track.samples))
+
+
+def _swerve(track: Track) -> float:
+    lateral_speed = track.of(("lateral_speed",))[:, 0]
+    return np.abs(np.convolve(lateral_speed, np.ones(round(SWERVE / STEP)))).max()
