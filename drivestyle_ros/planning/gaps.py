@@ -30,10 +30,10 @@ FIRM_BRAKING = 4.0  # m/s2 with which the one behind can be expected to match sp
 FLOOR_BRAKING = 6.0  # m/s2; no gap makes an average follower want to brake harder
 EGO_BRAKING = 1.5  # m/s2 with which the ego expects to match a slower leader
 STANDSTILL_GAP = 2.2  # m, of other drivers
-MODEL_ERROR = 0.05  # SD of the log gap for a driver whose traits are known exactly
+MODEL_ERROR = 0.05  # relative SD of the gap for a driver whose traits are known exactly
 THREAT_FACTOR = 1.1  # the most threatening driver's gap over an unknown driver's
 ERRATIC_TIME_GAP = 0.5  # s added behind the most erratic leader
-SPEED_DOUBT = 2.0  # m/s, of a vehicle whose state is a guess
+DOUBT = 7.0  # m added for a vehicle whose state is a guess
 START_FACTOR, GO_ON_FACTOR = 1.08, 0.8  # hysteresis: over the floor, and under the full gap
 ONCOMING = -2.0  # m/s
 MAX_MARGIN = 100.0  # m
@@ -82,13 +82,14 @@ def _reaction_gap(
         held_back = ((STANDSTILL_GAP + max(ahead, 0.0)) / follower.lead_gap) ** 2
     throttle = min(max(follower.acceleration / power + held_back, 0.0), 1.0)
     room = limit / power + throttle
-    # First-order propagation of each trait's relative SD to the log of the gap.
-    relief = min(held_back, throttle) / room
-    by_headway = (speed * headway / wanted - relief) * belief[HEADWAY + 1] / headway
-    by_power = (1 - relief - dynamic / wanted) / 2 * belief[ACCELERATION + 1] / power
-    by_braking = dynamic / wanted / 2 * belief[BRAKING + 1] / braking
-    sd = math.sqrt(by_headway**2 + by_power**2 + by_braking**2 + MODEL_ERROR**2)
-    return float(wanted / math.sqrt(room) * math.exp(caution * min(sd, 0.4)))
+    # Each trait's SD, carried to the gap to first order.
+    relief = min(held_back, throttle) / room * wanted
+    by_headway = (speed * headway - relief) * belief[HEADWAY + 1] / headway
+    by_power = (wanted - relief - dynamic) / 2 * belief[ACCELERATION + 1] / power
+    by_braking = dynamic / 2 * belief[BRAKING + 1] / braking
+    sd = math.sqrt(by_headway**2 + by_power**2 + by_braking**2 + (MODEL_ERROR * wanted) ** 2)
+    doubted = STANDSTILL_GAP + max(speed * headway + dynamic + caution * sd, 0.0)
+    return float(doubted / math.sqrt(room))
 
 
 @njit(cache=True)
@@ -98,7 +99,6 @@ def _behind(
     """The style-blind gap, the gap with style, and the reason for the difference."""
     gaining = max(follower.acceleration, 0.0) - min(ego.acceleration, 0.0)
     closing = follower.speed - ego.speed + gaining * REACTION_TIME
-    closing += 0.0 if follower.valid else SPEED_DOUBT
     floor = _kinematic_gap(max(follower.speed, 0.0), closing, FIRM_BRAKING, rules)
     if shielded or follower.obstacle:
         return floor, floor, _CLOSE
@@ -122,7 +122,6 @@ def _behind(
 @njit(cache=True)
 def _ahead(leader: Vehicle, ego: Vehicle, rules: Floats, leaving: bool) -> tuple[float, float, int]:
     closing = ego.speed - leader.speed - min(leader.acceleration, 0.0) * REACTION_TIME
-    closing += 0.0 if leader.valid else SPEED_DOUBT
     speed = max(ego.speed, 0.0)
     if leaving:
         floor = _kinematic_gap(speed, closing, FIRM_BRAKING, rules)
@@ -174,6 +173,8 @@ def tightest_gap(
             blind, required, reason = MIN_GAP, MIN_GAP, _MERGING
         else:
             continue
+        if not other.valid:
+            blind, required = blind + DOUBT, required + DOUBT
         if underway:
             required = max(blind, GO_ON_FACTOR * required)
         else:

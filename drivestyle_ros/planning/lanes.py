@@ -8,15 +8,15 @@ from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP, ONCOMING
 from drivestyle_ros.planning.surroundings import (
     ERRATIC,
     HEADWAY,
-    THREAT,
     Scene,
     gap_between,
     in_way,
     score,
 )
 
-TAILGATING = 1.2  # s, bumper to bumper
-TAILGATING_SOON = 5.0  # s over which an aggressive follower's approach is extrapolated
+TAILGATING = 1.4  # s, bumper to bumper
+TAILGATER_HEADWAY = 0.9  # s; a driver who prefers less settles about a second behind, or closer
+TAILGATING_SOON = 5.0  # s over which a tailgater's approach is extrapolated
 MIN_TAILGATING_SPEED = 8.0  # m/s; in a queue everybody is close
 _QUEUE_SPACE = 7.0  # m that a standing car takes
 
@@ -52,6 +52,5 @@ def lane_prospects(
             other = scene[follower]
             soon = gap_between(ego, other) - max(other.speed - ego.speed, 0.0) * TAILGATING_SOON
             close = soon < TAILGATING * other.speed and other.speed > MIN_TAILGATING_SPEED
-            pushy = score(other, THREAT) >= 0.5 and other.belief[HEADWAY] < TAILGATING
-            prospects[1, lane] = close and pushy
+            prospects[1, lane] = close and other.belief[HEADWAY] < TAILGATER_HEADWAY
     return prospects

@@ -8,15 +8,18 @@ from numba import njit
 from drivestyle_ros.arrays import Floats
 from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP, ONCOMING, tightest_gap
 from drivestyle_ros.planning.surroundings import ERRATIC, Scene, gap_between, in_way, score
+from drivestyle_ros.traffic.frames import NO_VEHICLE
 
 # Positions in the array of limits.
-DESIRED_SPEED, TIME_GAP, MAX_ACCELERATION, MAX_DECELERATION, MAX_LATERAL = range(5)
+DESIRED_SPEED, TIME_GAP, MAX_ACCELERATION, MAX_DECELERATION = range(4)
 
 PATH_STEP = 0.5  # s
 PATH_TIMES = np.arange(13) * PATH_STEP
 STANDSTILL_GAP = 2.5  # m
 EMERGENCY_BRAKING = 8.0  # m/s2
 CRAWL = 3.0  # m/s; below this a car cannot move sideways at the full rate
+_SHIFT_PEAK, _DRIFT_PEAK = 5.78, 3.95  # the greatest second derivatives of the path's two quintics
+_RUN_UP = 10.0  # m
 _SEARCH_TIME = 8  # s
 _SLOWINGS = (0.5, 1.0)  # m/s2 tried in order to fall back to a gap
 
@@ -48,53 +51,61 @@ def following(
 
 
 @njit(cache=True)
+def _leaders(scene: Scene, centre: float, half_width: float, time_gap: float) -> Floats:
+    """Place in the scene, gap, speed and acceleration of whatever is ahead or in the given lane."""
+    ego, leaders, count = scene[0], np.empty((len(scene), 4)), 0
+    for k in range(1, len(scene)):
+        other = scene[k]
+        gap = gap_between(ego, other)
+        ahead = other.s > ego.s and (gap > 0 or other.speed < ego.speed)
+        if ahead and (in_way(other, ego, centre, half_width) or in_way(other, ego, ego.d, 0.0)):
+            spare = score(other, ERRATIC) * ERRATIC_TIME_GAP
+            leaders[count, 0] = k
+            leaders[count, 1] = gap - min(spare / (time_gap + spare) * gap, spare * ego.speed)
+            leaders[count, 2] = max(other.speed, 0.0)
+            leaders[count, 3] = other.acceleration if other.speed > ONCOMING else 0.0
+            count += 1
+    return leaders[:count]
+
+
+@njit(cache=True)
 def along(
     scene: Scene, centre: float, half_width: float, end: float, most: float, limits: Floats
-) -> tuple[Floats, float, float]:
-    """The ego's s at PATH_TIMES, its acceleration now and its speed in a second.
+) -> tuple[Floats, float, float, int, float]:
+    """The ego's s at PATH_TIMES, its acceleration now, its speed in a second, and the id of and
+    gap to the vehicle that holds it back.
 
     It follows whatever is ahead of it or in the lane at `centre`, stops before `end`, and
     accelerates by `most` at most.
     """
-    ego = scene[0]
-    leaders = np.empty((len(scene), 3))  # gap, speed, acceleration
-    leaders[0, 0], leaders[0, 1], leaders[0, 2] = end - ego.s - ego.length / 2, 0.0, 0.0
-    count = 1
-    for other in scene[1:]:
-        if other.s > ego.s and (
-            in_way(other, ego, centre, half_width) or in_way(other, ego, ego.d, 0.0)
-        ):
-            gap = gap_between(ego, other)
-            if gap < 0 and other.speed > ego.speed:
-                continue  # alongside, and pulling away
-            spare = score(other, ERRATIC) * ERRATIC_TIME_GAP / limits[TIME_GAP]
-            leaders[count, 0] = gap - min(spare / (1 + spare) * gap, ERRATIC_TIME_GAP * ego.speed)
-            leaders[count, 1] = max(other.speed, 0.0)
-            leaders[count, 2] = other.acceleration if other.speed > ONCOMING else 0.0
-            count += 1
+    ego, comfort = scene[0], limits[MAX_DECELERATION]
+    leaders = _leaders(scene, centre, half_width, limits[TIME_GAP])
     s = np.full(len(PATH_TIMES), ego.s)
-    speed, first, soon = max(ego.speed, 0.0), 0.0, 0.0
+    speed, first, soon, binding = max(ego.speed, 0.0), 0.0, 0.0, 0
     for step in range(1, len(s)):
-        acceleration = most
-        for k in range(count):
-            gap = min(leaders[k, 0] - (s[step - 1] - ego.s), 1e6)
-            acceleration = min(
-                acceleration, following(speed, gap, leaders[k, 1], leaders[k, 2], limits)
-            )
-            lead_speed = max(leaders[k, 1] + min(leaders[k, 2], 0.0) * PATH_STEP, 0.0)
-            leaders[k, 0] += (leaders[k, 1] + lead_speed) / 2 * PATH_STEP
-            leaders[k, 1] = lead_speed
-            leaders[k, 2] /= 2  # few brakings last
+        left = max(end - s[step - 1] - ego.length / 2, 0.0)
+        # Braking early for a lane's end would only make it harder to merge.
+        stopping = speed**2 > comfort * (left - _RUN_UP)
+        acceleration = min(following(speed, left if stopping else math.inf, 0.0, 0.0, limits), most)
+        for leader in leaders:
+            behind = following(speed, leader[1] - s[step - 1] + ego.s, leader[2], leader[3], limits)
+            if behind < acceleration:
+                acceleration, binding = behind, int(leader[0]) if step == 1 else binding
+            lead_speed = max(leader[2] + min(leader[3], 0.0) * PATH_STEP, 0.0)
+            leader[1] += (leader[2] + lead_speed) / 2 * PATH_STEP
+            leader[2], leader[3] = lead_speed, leader[3] / 2  # few brakings last
         if step == 1:
             first = acceleration
-        elif first >= -limits[MAX_DECELERATION]:
-            acceleration = max(acceleration, -limits[MAX_DECELERATION])
+        elif first >= -comfort:
+            acceleration = max(acceleration, -comfort)
         reached = max(speed + acceleration * PATH_STEP, 0.0)
         s[step] = s[step - 1] + (speed + reached) / 2 * PATH_STEP
         speed = reached
         if PATH_TIMES[step] == 1.0:
             soon = speed
-    return s, first, soon
+    if binding:
+        return s, first, soon, scene[binding].id, gap_between(ego, scene[binding])
+    return s, first, soon, NO_VEHICLE, math.nan
 
 
 @njit(cache=True)
@@ -103,17 +114,11 @@ def across(
 ) -> Floats:
     """A minimum-jerk path to `target`, drawn out until its acceleration is within `limit`."""
     shift = target - d
-    # The peaks of the two quintics below are 5.78 and 3.95.
-    duration = max(
-        duration,
-        (
-            3.95 * abs(lateral_speed)
-            + math.sqrt((3.95 * lateral_speed) ** 2 + 4 * limit * 5.78 * abs(shift))
-        )
-        / (2 * limit)
-        if shift * lateral_speed < 0
-        else max(math.sqrt(5.78 * abs(shift) / limit), 3.95 * abs(lateral_speed) / limit),
+    against = _DRIFT_PEAK * abs(lateral_speed) if shift * lateral_speed < 0 else 0.0
+    shortest = (against + math.sqrt(against**2 + 4 * limit * _SHIFT_PEAK * abs(shift))) / (
+        2 * limit
     )
+    duration = max(duration, shortest, _DRIFT_PEAK * abs(lateral_speed) / limit)
     path = np.full(len(s), d)
     time = 0.0
     for step in range(1, len(s)):

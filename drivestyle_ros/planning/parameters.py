@@ -12,7 +12,7 @@ class PlannerParameters(Parameters):
     )
     risk: float = parameter(
         0.1,
-        "Accepted chance, in the tightest gap, that the follower brakes harder than imposed_braking",
+        "Accepted chance that the tightest gap asks more than imposed_braking of the follower",
         "",
         (0.0001, 0.5),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.settings import driving_mode
-from drivestyle_ros.planning.gaps import MAX_MARGIN, REFUSALS, tightest_gap
+from drivestyle_ros.planning.gaps import MAX_MARGIN, MIN_GAP, REFUSALS, tightest_gap
 from drivestyle_ros.planning.lanes import lane_prospects
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
 from drivestyle_ros.planning.motion import PATH_TIMES, across, along, slowing_for_gap
@@ -233,12 +233,15 @@ class Planner:
                 wanted = _extent(road, lane + side)
                 most = -slowing_for_gap(scene, *wanted, self._rules, MAX_SLOWING) or math.inf
         end = road.end(target) if target else math.inf
-        s, acceleration, speed = along(scene, centre, half_width, end, most, self._limits)
+        s, acceleration, speed, leader, gap = along(
+            scene, centre, half_width, end, most, self._limits
+        )
         share = min(abs(centre - d) / (2 * half_width), 1.0) if target else 1.0
         duration = mode.change_duration * math.sqrt(max(share, 0.25))
         path = across(s, d, drift, centre, duration, self._given.max_lateral_acceleration)
         if acceleration < -mode.max_deceleration and manoeuvre.phase is Phase.KEEPING:
-            verdict = Verdict("emergency_braking")
+            comfortable = max(gap, MIN_GAP) * -acceleration / mode.max_deceleration
+            verdict = Verdict("emergency_braking", leader, gap, comfortable)
         left, right = self._side(LEFT, verdicts[LEFT]), self._side(RIGHT, verdicts[RIGHT])
         decision = Decision(
             *(self._stamp or 0, mode.mode, self._action(), *verdict[:5], target, speed),

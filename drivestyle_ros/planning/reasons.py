@@ -7,7 +7,7 @@ EXPLANATIONS = {
     "faster_lane": "the next lane is faster and its gap is large enough",
     "requested": "a change was requested and the gap is large enough",
     "lane_ending": "this lane ends or is closed, and the gap is large enough",
-    "tailgater": "an aggressive driver is close behind, and the gap is large enough",
+    "tailgater": "a driver who tailgates is behind, and the gap is large enough",
     "committed": "the change is past its point of no return",
     "clear": "the gap on this side is large enough",
     # Why a gap is refused, or a change aborted.

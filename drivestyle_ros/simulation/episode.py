@@ -192,7 +192,7 @@ class _Ego:
         self._vehicle.setSpeed(_NAME, max(speed + self._acceleration * STEP, 0.0))
 
     def _put_back(self, speed: float) -> None:
-        """SUMO cannot undo a lane change, so the vehicle is replaced by one that is not changing."""
+        """SUMO cannot undo a lane change, so the vehicle is replaced by a new one."""
         vehicle = self._vehicle
         edge, lane = vehicle.getRoadID(_NAME), vehicle.getLaneID(_NAME)
         position = vehicle.getLanePosition(_NAME)

@@ -90,7 +90,7 @@ class Peer:
             action = "change_left" if manoeuvre.side == LEFT else "change_right"
             reason = manoeuvre.motive
         centre, half_width = road.centre(target), road.boundaries[target - 1] - road.centre(target)
-        path, acceleration, speed = along(
+        path, acceleration, speed, *_ = along(
             scene, centre, half_width, road.end(target), math.inf, _LIMITS
         )
         verdict = Verdict(reason)

@@ -67,7 +67,7 @@ def _shuffled(trial: Trial) -> ablations.StyleSource:
     return ablations.shuffled(StyleRecogniser().step, len(trial.drivers), trial.seed)
 
 
-_OURS = (PlannerParameters().imposed_braking, 1.5, 2.2, 4.0, 6.0)
+_OURS = (PlannerParameters().imposed_braking, 2.0, 4.2, 6.0)
 
 
 def _ablation(title: str, styles: Callable[[Trial], ablations.StyleSource]) -> Contender:

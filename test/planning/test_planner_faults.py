@@ -1,0 +1,110 @@
+import math
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+from planning.situations import CHANGES, EGO, SLOW_LEADER, Car, behind, decide, drive, frame
+
+from drivestyle_ros.planning.planner import Planner
+from drivestyle_ros.traffic.frames import Kind
+from drivestyle_ros.traffic.road import Road
+
+HELD_UP = [EGO, SLOW_LEADER]
+
+
+def permits(decision):
+    return decision.action in CHANGES or decision.left_permitted or decision.right_permitted
+
+
+@pytest.mark.parametrize("lost", [1, 2, 3])
+def test_a_missing_result_permits_nothing_until_it_is_back(lost):
+    planner = Planner()
+    for step in range(10):
+        arguments = list(frame(HELD_UP, step / 10))
+        arguments[lost] = None
+        decision = planner.step(*arguments).decision
+        assert (decision.reason, permits(decision)) == ("stale_input", False)
+    assert drive(planner, HELD_UP, 1, 2)[-1].action == "change_left"
+
+
+def test_styles_of_another_frame_are_stale():
+    traffic, _, tendencies, mode = frame(HELD_UP, 1.0)
+    decision = Planner().step(traffic, frame(HELD_UP)[1], tendencies, mode).decision
+    assert decision.reason == "stale_input"
+
+
+def test_silence_permits_nothing_and_leaves_no_trace():
+    assert Planner().silence().decision.stamp == 0
+    planner = Planner()
+    before = drive(planner, HELD_UP, 0, 1)
+    silent = planner.silence().decision
+    assert (silent.stamp, silent.reason) == (before[-1].stamp, "input_silent")
+    assert not permits(silent)
+    assert repr(before + drive(planner, HELD_UP, 1, 2)) == repr(drive(Planner(), HELD_UP, 0, 2))
+
+
+def test_a_hole_in_the_stamps_gives_up_a_young_change():
+    planner = Planner()
+    assert drive(planner, HELD_UP, 0, 1)[-1].action == "change_left"
+    assert drive(planner, HELD_UP, 3, 3.1)[0].action == "abort"
+
+
+def test_a_second_lap_equals_the_first():
+    planner, cars = Planner(), [*HELD_UP, behind(70, speed=27.0)]
+    assert repr(drive(planner, cars, 0, 8)) == repr(drive(planner, cars, 0, 8))
+
+
+@pytest.mark.parametrize(
+    ("cars", "options", "reason"),
+    [
+        ([], {}, "no_ego"),
+        ([SLOW_LEADER], {}, "no_ego"),
+        ([replace(EGO, s=math.nan)], {}, "no_ego"),
+        ([replace(EGO, valid=False), SLOW_LEADER], {}, "ego_uncertain"),
+        (HELD_UP, {"road": Road()}, "no_road"),
+        ([replace(EGO, lane=5)], {}, "no_road"),
+        ([*HELD_UP, behind(5, valid=False)], {}, "uncertain_vehicle"),
+        ([*HELD_UP, behind(math.nan)], {}, "uncertain_vehicle"),
+        ([*HELD_UP, behind(math.inf)], {}, "uncertain_vehicle"),
+    ],
+)
+def test_what_is_not_known_permits_nothing(cars, options, reason):
+    decisions = drive(Planner(), cars, 0, 1, **options)
+    assert {decision.reason for decision in decisions} == {reason}
+    assert not any(map(permits, decisions))
+
+
+def test_a_vehicle_that_drops_out_blocks_its_gap_for_a_while():
+    decisions = drive(Planner(), lambda time: [*HELD_UP, *[behind(5)] * int(time < 1)], 0, 4)
+    assert not any(map(permits, decisions[:29]))
+    assert (decisions[20].reason, decisions[20].vehicle_id) == ("uncertain_vehicle", 2)
+    assert decisions[-1].action == "change_left"
+
+
+def test_bad_data_far_away_does_not_block():
+    assert drive(Planner(), [*HELD_UP, behind(200, valid=False)], 0, 1)[-1].action == "change_left"
+
+
+@pytest.mark.parametrize("value", [math.nan, math.inf, -1.0])
+def test_unusable_traits_count_as_an_unknown_driver(value):
+    traffic, styles, *rest = frame([EGO, behind(40)])
+    broken = replace(styles, **{item.name: np.full(2, value) for item in fields(styles)[3:]})
+    decision = Planner().step(traffic, broken, *rest).decision
+    assert math.inf > decision.left_required_gap > decide([EGO, behind(40)]).left_required_gap
+
+
+def test_obstacles_block_and_oncoming_traffic_is_no_neighbour():
+    cone = Car(2, 1, 100.0, speed=0.0, kind=Kind.OBSTACLE)
+    assert decide([EGO, cone]).left_reason == "obstacle"
+    assert decide([EGO, Car(2, 1, 200.0, speed=-25.0)]).left_reason == "obstacle"
+    for oncoming in (Car(2, 0, 5.0, speed=-25.0), Car(2, 1, -10.0, speed=-25.0)):
+        assert decide([EGO, oncoming]).left_vehicle_id == -1
+
+
+def test_a_leader_known_only_by_its_spacing_is_followed():
+    traffic, *rest = frame([EGO])
+    reported = replace(traffic, gap=np.array([25.0]), lead_speed=np.array([22.0]))
+    expected = decide([EGO, Car(1, 2, 29.5, speed=22.0)]).target_acceleration
+    assert Planner().step(reported, *rest).decision.target_acceleration == pytest.approx(
+        expected, abs=0.01
+    )

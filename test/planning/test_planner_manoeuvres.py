@@ -1,0 +1,196 @@
+import math
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from planning.situations import (
+    AGGRESSIVE,
+    CHANGES,
+    EGO,
+    ROAD,
+    SLOW_LEADER,
+    TWO_LANES,
+    Car,
+    behind,
+    decide,
+    drive,
+    frame,
+)
+
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.planning.parameters import PlannerParameters
+from drivestyle_ros.planning.planner import Planner
+from drivestyle_ros.planning.result import LaneRequest
+from drivestyle_ros.traffic.road import LaneType
+
+HELD_UP = [EGO, SLOW_LEADER]
+
+
+def runs(decisions, name="action"):
+    return [value for value, _ in groupby(getattr(decision, name) for decision in decisions)]
+
+
+def moving_left(time):
+    """An ego that crosses to lane 1 between 0.5 s and 4 s."""
+    return replace(EGO, lane=float(np.interp(time, (0.5, 4.0), (2, 1))))
+
+
+def asked(command):
+    planner = Planner()
+    planner.request(LaneRequest(0, command))
+    return planner
+
+
+def test_a_free_road_keeps_the_lane_but_permits_both_sides():
+    last = drive(Planner(), [EGO], 0, 1, road=ROAD)[-1]
+    assert (last.action, last.reason, last.target_lane) == ("keep", "no_gain", 2)
+    assert last.left_permitted
+    assert last.right_permitted
+    assert last.target_speed > EGO.speed
+
+
+@pytest.mark.parametrize("rate", [2, 10, 25])
+def test_a_change_runs_through_its_states_at_any_rate(rate):
+    decisions = drive(Planner(), lambda time: [moving_left(time), SLOW_LEADER], 0, 6, rate)
+    assert runs(decisions, "reason") == ["confirming", "faster_lane", "committed", "no_gain"]
+    assert runs(decisions) == ["keep", "change_left", "keep"]
+    assert sum(d.action != "keep" for d in decisions) / rate == pytest.approx(3.1, abs=0.2)
+
+
+@pytest.mark.parametrize(("appears", "action"), [(1.0, "abort"), (2.5, "change_left")])
+def test_a_closing_gap_aborts_only_before_the_point_of_no_return(appears, action):
+    def cars(time):
+        return [moving_left(time), SLOW_LEADER, *([behind(10)] if time >= appears else [])]
+
+    last = drive(Planner(), cars, 0, appears + 0.1)[-1]
+    assert last.action == action
+    if action == "abort":
+        assert (last.reason, last.vehicle_id, last.target_lane) == ("follower_too_close", 2, 2)
+
+
+def test_a_vehicle_that_drifts_towards_the_same_gap_aborts_the_change():
+    def cars(time):
+        drifting = Car(2, 1.1, 12.0, lateral_speed=-1.0) if time > 0.7 else Car(2, 1, 12.0)
+        return [replace(EGO, lane=3), replace(SLOW_LEADER, lane=3), drifting]
+
+    decisions = drive(Planner(), cars, 0, 1, road=ROAD)
+    assert runs(decisions) == ["keep", "change_left", "abort"]
+    assert decisions[-1].reason == "merging_vehicle"
+
+
+def test_ignored_advice_ends_and_rests():
+    decisions = drive(Planner(), HELD_UP, 0, 12)
+    assert runs(decisions, "reason") == ["confirming", "faster_lane", "not_followed"]
+
+
+def test_a_change_that_the_ego_makes_by_itself_is_adopted():
+    def cars(time):
+        return [replace(EGO, lane=float(np.interp(time, (0.5, 4.0), (2, 3)))), SLOW_LEADER]
+
+    decisions = drive(Planner(), cars, 0, 6, road=ROAD)
+    assert (decisions[-1].action, decisions[-1].target_lane) == ("keep", 3)
+
+
+def test_a_gap_that_trembles_at_its_limit_does_not_make_the_advice_flicker():
+    limit = decide([EGO, behind(50)]).left_required_gap
+
+    def cars(time):
+        return [*HELD_UP, behind(limit + math.sin(6 * time))]
+
+    assert runs(drive(Planner(), cars, 0, 4)) == ["keep", "change_left"]
+
+
+def test_it_gives_way_to_an_aggressive_tailgater_only():
+    def actions(parameters=None, **driver):
+        cars = [replace(EGO, lane=1), behind(18, **driver)]
+        return runs(drive(Planner(parameters), cars, 0, 1))
+
+    assert actions(**AGGRESSIVE) == ["keep", "give_way"]
+    assert actions() == ["keep"]
+    assert actions(PlannerParameters(give_way_cost=0), **AGGRESSIVE) == ["keep"]
+
+
+def test_a_request_is_carried_out_once():
+    decisions = drive(asked("left"), lambda time: [moving_left(time)], 0, 8)
+    assert runs(decisions, "reason") == ["confirming", "requested", "committed", "no_gain"]
+
+
+def test_a_request_waits_for_a_gap_and_drops_back_to_reach_one():
+    last = drive(asked("left"), [EGO, Car(2, 1, 3.0)], 0, 1)[-1]
+    assert (last.action, last.reason) == ("keep", "vehicle_alongside")
+    assert last.target_acceleration < 0
+    assert drive(asked("right"), [EGO], 0, 1)[-1].reason == "lane_unavailable"
+
+
+def test_a_veto_aborts_and_holds_until_released():
+    planner = Planner()
+    drive(planner, HELD_UP, 0, 1)
+    planner.request(LaneRequest(0, "veto"))
+    vetoed = drive(planner, HELD_UP, 1, 6)
+    assert (runs(vetoed), runs(vetoed, "reason")) == (["abort", "keep"], ["vetoed"])
+    assert not any(decision.left_permitted for decision in vetoed)
+    planner.request(LaneRequest(0, "release"))
+    assert drive(planner, HELD_UP, 6, 7)[-1].action == "change_left"
+
+
+def test_a_bad_request_is_refused_by_name():
+    with pytest.raises(InputError, match="'up' is not one of left, right"):
+        asked("up")
+
+
+@pytest.mark.parametrize("kind", [kind for kind in LaneType if kind != LaneType.DRIVING])
+def test_only_driving_lanes_are_entered(kind):
+    road = replace(TWO_LANES, lane_types=(kind, LaneType.DRIVING))
+    decisions = drive(asked("left"), HELD_UP, 0, 1, road=road)
+    assert {(d.action, d.left_reason) for d in decisions} == {("keep", "lane_unavailable")}
+
+
+def test_a_lane_that_ends_is_left_and_not_entered():
+    leaving = drive(Planner(), [EGO], 0, 1, road=replace(TWO_LANES, lane_ends=(math.inf, 250.0)))
+    assert (leaving[-1].action, leaving[-1].reason) == ("change_left", "lane_ending")
+    staying = drive(Planner(), HELD_UP, 0, 1, road=replace(TWO_LANES, lane_ends=(250.0, math.inf)))
+    assert (staying[-1].action, staying[-1].left_reason) == ("keep", "lane_unavailable")
+
+
+def test_the_path_stops_before_the_end_of_a_lane_that_cannot_be_left():
+    road = replace(TWO_LANES, lane_ends=(30.0, 30.0))
+    plan = Planner().step(*frame([replace(EGO, speed=10.0)], road=road))
+    assert 15 < plan.s[-1] < 30 - 4.5 / 2
+
+
+@settings(max_examples=200)
+@given(
+    st.floats(0, 40),
+    st.floats(-0.45, 0.45),
+    st.floats(-1.5, 1.5),
+    st.sampled_from(["left", "veto"]),
+)
+def test_the_path_starts_at_the_ego_and_keeps_the_comfort_limits(speed, offset, drift, command):
+    planner = asked(command)
+    cars = [replace(EGO, lane=2 + offset, speed=speed, lateral_speed=drift)]
+    drive(planner, cars, 0, 0.5)
+    arguments = frame(cars, 0.5)
+    plan, traffic, mode = planner.step(*arguments), arguments[0], arguments[3]
+    assert (plan.s[0], plan.d[0]) == (traffic.s[0], traffic.d[0])
+    along, across = (np.diff(path, 2) / plan.times[1] ** 2 for path in (plan.s, plan.d))
+    assert -mode.max_deceleration - 1e-6 <= along.min() <= along.max() <= mode.max_acceleration
+    assert abs(across).max() <= PlannerParameters().max_lateral_acceleration
+    if speed > 3 and abs(drift) < 0.5:
+        assert plan.d[-1] == pytest.approx(TWO_LANES.centre(plan.decision.target_lane), abs=0.01)
+    assert (plan.decision.action in CHANGES) == (plan.decision.target_lane == 1)
+
+
+def test_modes_set_the_following_and_the_incentive():
+    cars = [EGO, SLOW_LEADER, Car(2, 1, 75.0)]
+    bold, careful = (drive(Planner(), cars, 0, 1, mode=m)[-1] for m in ("aggressive", "defensive"))
+    assert (bold.action, careful.action) == ("change_left", "keep")
+    assert bold.target_speed > careful.target_speed
+
+
+def test_braking_beyond_comfort_says_so():
+    decision = decide([EGO, Car(1, 2, 70.0, speed=0.0)])
+    assert (decision.reason, decision.vehicle_id) == ("emergency_braking", 1)
+    assert decision.target_acceleration <= -(25**2) / (2 * 65.5)
