@@ -30,6 +30,22 @@ class BrakingClassifier:
         self._reset()
         self._compile()
 
+    def _reset(self) -> None:
+        self._measured = Detector(self._thresholds, self._parameters.signal_timeout)
+        self._deceleration = self._new_deceleration()
+        self._derived = True
+        self._stamp: int | None = None
+        self._heard: int | None = None
+        self._heard_at = 0
+        self._ego_id = NO_VEHICLE
+        self._forget_driver()
+
+    def _forget_driver(self) -> None:
+        self._recent: deque[Floats] = deque(maxlen=self._parameters.memory)
+        self._events = 0
+        self._style = "unknown"
+        self._believe(self._model.posterior(np.zeros((0, len(FEATURES)))))
+
     def wants(self, can_id: int) -> bool:
         """With no profile every id is wanted, so that `on_can` can say what is missing."""
         return self._decoder is None or can_id == self._decoder.id
@@ -114,22 +130,6 @@ class BrakingClassifier:
         known = dict(zip(self._model.styles, posterior.tolist(), strict=True))
         aggressive, ordinary, conservative = (known.get(style, 0.0) for style in STYLES)
         self._posterior = (aggressive, ordinary, conservative)
-
-    def _reset(self) -> None:
-        self._measured = Detector(self._thresholds, self._parameters.signal_timeout)
-        self._deceleration = self._new_deceleration()
-        self._derived = True
-        self._stamp: int | None = None
-        self._heard: int | None = None
-        self._heard_at = 0
-        self._ego_id = NO_VEHICLE
-        self._forget_driver()
-
-    def _forget_driver(self) -> None:
-        self._recent: deque[Floats] = deque(maxlen=self._parameters.memory)
-        self._events = 0
-        self._style = "unknown"
-        self._believe(self._model.posterior(np.zeros((0, len(FEATURES)))))
 
     def _new_deceleration(self) -> Detector:
         return Detector(DECELERATION, self._parameters.signal_timeout)

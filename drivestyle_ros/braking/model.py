@@ -81,7 +81,7 @@ class BrakingModel:
     def log_likelihoods(self, sequence: Floats) -> Floats:
         """Of a sequence of observations, under each style."""
         if self.emergency is None:
-            emitted = _log_densities(sequence, self.means, *self._whitening)
+            emitted = _log_densities(sequence, np.asarray(self.means), *self._whitening)
         else:
             codes = sequence[:, CODE, None, None]
             emitted = np.log(np.where(codes > 0, self.emergency, 1 - self.emergency))

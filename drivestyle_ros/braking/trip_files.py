@@ -64,13 +64,20 @@ def _read_file(path: Path, labelled: bool) -> list[Trip]:
     if len(usable) < len(rows):
         _log.warning("%s: skipped %d rows with no time or brake", path, len(rows) - len(usable))
     groups = usable.sort(*_LABELS, "time", LINE).partition_by(*_LABELS)
-    return [_trip(path, group) for group in groups]
+    trips = [_trip(path, group) for group in groups]
+    if repeats := len(usable) - usable.n_unique([*_LABELS, "time"]):
+        _log.warning("%s: skipped %d rows that repeat a time of their trip", path, repeats)
+    low, usual, high = np.percentile(usable["brake"].to_numpy(), [0.5, 50, 99.5])
+    if usual - low > 1.5 * (high - usual) > 0:
+        _log.warning("%s: brake swings mostly downwards; if it is acceleration, negate it", path)
+    return trips
 
 
 def _with_known_labels(path: Path, rows: pl.DataFrame) -> pl.DataFrame:
     for name in _LABELS:
         if len(empty := rows.filter(pl.col(name).is_null())):
             raise InputError(f"{path}, line {empty[LINE][0]}: {name} is empty")
+    rows = rows.with_columns(pl.col(_LABELS).str.replace_all(r"\s+", " "))
     rows = rows.with_columns(pl.col("style").str.to_lowercase().replace(_SYNONYMS))
     if len(unknown := rows.filter(~pl.col("style").is_in(STYLES))):
         raise InputError(

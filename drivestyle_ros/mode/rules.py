@@ -37,10 +37,11 @@ class ExpectedRule:
     def observe(self, context: Context) -> None:
         self._weights, self._age = context.weights, 0.0
         # A rating of 3.7 is 0.3 of state 3 and 0.7 of state 4, so its expectation is exact.
-        self._evidence = np.maximum(0, 1 - np.abs(context.ratings[..., None] - STATES))
+        self._evidence: Floats = np.maximum(0, 1 - np.abs(context.ratings[..., None] - STATES))
         counted = context.ratings[:, context.weights > 0]
         lead = counted[:, None] - counted
-        self.outclassed: list[bool] = ((lead >= 0).all(2) & (lead > 0).any(2)).any(0).tolist()
+        # Another mode is rated no worse on anything that counts, and better on something.
+        self.outclassed = np.asarray(((lead >= 0).all(2) & (lead > 0).any(2)).any(0))
 
     def learn(self, steps: int) -> None:
         seconds = steps * self._parameters.period

@@ -31,8 +31,24 @@ class ModeSelector:
         self._override = ""
         self._reset()
 
+    def _reset(self) -> None:
+        """Forgets what the data taught, and keeps what users said."""
+        self._stamp: int | None = None
+        self._rule: ExpectedRule | PaperRule | None = None
+        self._inputs: object = None
+        self._braking: tuple[float, float, float] | None = None
+        self._jam = False
+        self._final = False  # the choice has settled, and stands until an input changes
+        self._jam_checked: int | None = None
+        self._mode: int | None = None
+        self._reused: int | None = None
+        self._in_force = self._reason = ""
+        self._since = self._applies_from = self._learned_at = 0
+        if not self._parameters.database:
+            self._store.decisions = []
+
     def step(self, traffic: Traffic, braking: BrakingStyle | None) -> DrivingMode:
-        """A missing braking style changes nothing: the last one stands."""
+        """With no `braking`, as when it comes too late for this frame, the last one stands."""
         stamp = traffic.stamp
         if self._stamp is not None and stamp <= self._stamp:
             self._reset()
@@ -147,20 +163,6 @@ class ModeSelector:
             raise InputError(f"ride rating: rate at least one of {', '.join(RATED)}")
         self._store.add_ratings(_known_mode(command.mode or self._in_force), ratings)
         self._inputs = None
-
-    def _reset(self) -> None:
-        """Forgets what the data taught, and keeps what users said."""
-        self._stamp: int | None = None
-        self._rule: ExpectedRule | PaperRule | None = None
-        self._inputs: object = None
-        self._braking: tuple[float, float, float] | None = None
-        self._jam = self._final = False
-        self._jam_checked: int | None = None
-        self._mode: int | None = None
-        self._in_force = self._reason = ""
-        self._since = self._applies_from = self._learned_at = 0
-        if not self._parameters.database:
-            self._store.decisions = []
 
 
 def _known_mode(name: str) -> str:

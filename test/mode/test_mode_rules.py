@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.mode.scenarios import SCENARIOS, evaluate, trace
 from drivestyle_ros.mode.context import Context
 from drivestyle_ros.mode.parameters import ModeParameters
@@ -87,3 +88,34 @@ def test_the_evaluation_repeats_and_has_a_figure_for_each_scenario():
     assert set(outcome.plots) == set(SCENARIOS)
     missed = {row["rule"]: row["value"] for row in outcome.tables["best_mode_passed_over"]}
     assert missed["default"] == 0 < missed["paper"]
+
+
+RAIN = """criterion,weight,aggressive,normal,defensive,step
+Road type,0.1,4,4,4,
+Road condition,0.3,2,3,4,11
+Road condition,0.3,5,5,5,
+Comfort,0.3,3,3,4,
+Economy,0.15,4.2,3.8,2.8,
+Reaction,0.15,4,3.7,3.4,
+"""
+
+
+def test_the_papers_table_as_a_file_gives_the_papers_scenario(tmp_path):
+    (tmp_path / "rain.csv").write_text(RAIN)
+    paper_rule, _ = evaluate(0, [tmp_path / "rain.csv"]).tables["scenarios"]
+    assert paper_rule["course"].startswith("aggressive 1, normal 13")
+    assert "defensive 28" in paper_rule["course"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("Comfort", "Fun", "line 5: 'fun'"),
+        ("4.2", "42", "line 6: aggressive"),
+        (",11", ",1", "repe"),
+    ],
+)
+def test_a_bad_scenario_is_refused_with_its_line(tmp_path, old, new, cause):
+    (tmp_path / "bad.csv").write_text(RAIN.replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        evaluate(0, [tmp_path / "bad.csv"])

@@ -67,7 +67,7 @@ def ceiling(counts: Floats) -> float:
 
 def _split(runs: Sequence[Run]) -> tuple[list[Run], list[Run]]:
     """A driver with fewer than seven sequences in a style is tested on the last of them."""
-    own = defaultdict(list)
+    own: dict[tuple[str, str], list[Run]] = defaultdict(list)
     for run in runs:
         own[run.driver, run.style] += run.sequences()
     kept = [cases[: TRAINING_SEQUENCES + 1] for cases in own.values() if len(cases) > 1]

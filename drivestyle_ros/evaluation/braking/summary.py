@@ -168,5 +168,5 @@ def _training_plot(study: Study) -> Figure:
     hmm.set(title="The paper's HMMs", xlabel="iteration", ylabel="log-likelihood a braking")
     hmm.legend()
     bp.plot(study.bp_curve, **LINES[0])
-    bp.set(title="BP network", xlabel="epoch", ylabel="mean squared error", yscale="log")
+    bp.set(title="BP network", xlabel="epoch", ylabel="mean squared error")
     return figure

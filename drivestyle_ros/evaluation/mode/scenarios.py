@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from drivestyle_ros.arrays import Floats
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.intervals import mean_interval
+from drivestyle_ros.evaluation.mode.scenario_files import read_scenario
 from drivestyle_ros.evaluation.outcome import Outcome
 from drivestyle_ros.mode.context import CRITERIA, Context
 from drivestyle_ros.mode.parameters import ModeParameters
@@ -25,7 +27,7 @@ RANDOM_CASES = 500
 @dataclass(frozen=True)
 class Scenario:
     contexts: list[Context]  # one a step
-    paper: str  # the mode that the paper ends in
+    paper: str | None  # the mode that the paper ends in
     shown: tuple[str, str]  # the mode and criterion whose probabilities the paper plots
 
 
@@ -81,10 +83,15 @@ def trace(contexts: Sequence[Context], rule_name: str) -> Trace:
     return Trace(modes, np.array(objective), np.array(probabilities))
 
 
-def evaluate(seed: int) -> Outcome:
-    outcome = Outcome("the paper's Tables 1 to 3, and random ratings", {"final_modes": {}})
+def evaluate(seed: int, inputs: Sequence[Path] = ()) -> Outcome:
+    given = {
+        f"input_{number}": Scenario(read_scenario(path, STEPS), None, SCENARIOS["rain"].shown)
+        for number, path in enumerate(inputs, 1)
+    }
+    source = ", ".join(path.name for path in inputs) or "the paper's Tables 1 to 3"
+    outcome = Outcome(f"{source}, and random ratings", {"final_modes": {}})
     rows = outcome.tables["scenarios"] = []
-    for name, scenario in SCENARIOS.items():
+    for name, scenario in (given or SCENARIOS).items():
         traces = {label: trace(scenario.contexts, rule) for label, rule in RULES.items()}
         outcome.plots[name] = _plot(name, scenario, traces)
         outcome.summary["final_modes"][name] = {key: one.modes[-1] for key, one in traces.items()}
@@ -130,7 +137,7 @@ def _plot(name: str, scenario: Scenario, traces: dict[str, Trace]) -> Figure:
     figure = Figure(figsize=(10, 6), layout="constrained")
     figure.suptitle(f"Scenario: {name}")
     mode, criterion = scenario.shown
-    steps = np.arange(1, STEPS + 1)
+    steps = np.arange(1, len(scenario.contexts) + 1)
     rows = figure.subplots(len(traces), 2, sharex=True)
     for (left, right), (label, one) in zip(rows, traces.items(), strict=True):
         shown = one.probabilities[:, MODES.index(mode), CRITERIA.index(criterion)]
