@@ -1,6 +1,5 @@
 """From rows in the road frame and SI units, in any order, to a `Recording`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,21 +8,18 @@ import polars as pl
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import motion
 from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.groups import SAMPLE_ROWS
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND
 from drivestyle_ros.traffic.road import Road
 
-MAX_RECORDINGS = 10_000  # in one file
 MEASURES = ("s", "d", "length", "width", "speed", "spacing")
 UNTIMED = "no time or no id"
 ONCOMING = "oncoming vehicle"
 
 _LAST_STAMP = 2**31 * SECOND  # ROS keeps seconds in 32 bits
-SAMPLE_ROWS = 50_000
 
 _STAMP, _ID = pl.col("stamp"), pl.col("id")
-
-Groups = dict[tuple[Any, ...], list[pl.DataFrame]]
 
 
 def keep(rows: pl.DataFrame, wanted: pl.Expr, account: Account, reason: str) -> pl.DataFrame:
@@ -88,19 +84,6 @@ def recording(name: str, rows: pl.DataFrame, road: Road, account: Account) -> Re
         account.note(f"{name}: {unplaced} rows have no position; their vehicles still block gaps")
     account.used += len(rows)
     return made
-
-
-def gather(groups: Groups, rows: pl.DataFrame, keys: Sequence[str], account: Account) -> None:
-    """Sorts a chunk's rows into `groups`, so that no step has to copy the whole table."""
-    alike = rows.select(pl.all_horizontal(pl.col(keys).eq_missing(pl.col(keys).first())).all())
-    if len(rows) and alike.item():
-        parts = {rows.select(keys).row(0): rows.drop(keys)}
-    else:
-        parts = rows.partition_by(keys, as_dict=True, include_key=False)
-    for key, part in parts.items():
-        groups.setdefault(key, []).append(part)
-    if len(groups) > MAX_RECORDINGS:
-        raise InputError(f"{account.file}: more than {MAX_RECORDINGS} recordings, the limit")
 
 
 def _without_duplicates(rows: pl.DataFrame, account: Account) -> pl.DataFrame:

@@ -12,6 +12,7 @@ import polars as pl
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly, motion
 from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.groups import SAMPLE_ROWS, Groups
 from drivestyle_ros.io.ids import vehicle_id
 from drivestyle_ros.io.mapping import CENTRE_AHEAD, DATE, ROAD_COLUMNS, ColumnMapping
 from drivestyle_ros.io.recording import Recording
@@ -51,24 +52,25 @@ def read_mapped(
     account: Account,
 ) -> Iterator[Recording]:
     """`chunks` have the columns of `mapping.table_columns`. A recording for each `recording`."""
-    groups: assembly.Groups = {}
-    for chunk in chunks:
-        rows = _in_road_frame(_in_si_units(chunk, mapping, account), mapping, line, account)
-        assembly.gather(groups, rows, ("recording",), account)
-    for key in sorted(groups):
-        rows = pl.concat(groups.pop(key))
-        once = _given_once(rows, account)
-        ego = vehicle_id(once.pop("ego_id")) if "ego_id" in once else NO_VEHICLE
-        rows = assembly.in_frames(rows.drop(_ONCE, strict=False), account)
-        if not line:
-            motion.check_straight(rows.head(assembly.SAMPLE_ROWS), account.file)
-        if len(rows):
-            road, note = (
-                (road_from(once, account.file), "") if "boundaries" in once else _fitted_road(rows)
-            )
-            label = f"{name}_{key[0]}" if key[0] else name
-            made = assembly.recording(label, rows, road, account)
-            yield replace(made, ego_id=ego, notes=(note,) if note else ())
+    with Groups(account.file) as groups:
+        for chunk in chunks:
+            rows = _in_road_frame(_in_si_units(chunk, mapping, account), mapping, line, account)
+            groups.add(rows, ("recording",))
+        for (label,) in sorted(groups.sizes):
+            rows = pl.concat(groups.take((label,)))
+            once = _given_once(rows, account)
+            rows = assembly.in_frames(rows.drop(_ONCE, strict=False), account)
+            if not line:
+                motion.check_straight(rows.head(SAMPLE_ROWS), account.file)
+            if len(rows):
+                yield _recording(f"{name}_{label}" if label else name, rows, once, account)
+
+
+def _recording(name: str, rows: pl.DataFrame, once: dict[str, str], account: Account) -> Recording:
+    ego = vehicle_id(once.pop("ego_id")) if "ego_id" in once else NO_VEHICLE
+    road, note = (road_from(once, account.file), "") if "boundaries" in once else _fitted_road(rows)
+    made = assembly.recording(name, rows, road, account)
+    return replace(made, ego_id=ego, notes=(note,) if note else ())
 
 
 def _in_si_units(rows: pl.DataFrame, mapping: ColumnMapping, account: Account) -> pl.DataFrame:

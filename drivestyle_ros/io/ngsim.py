@@ -1,6 +1,5 @@
 """NGSIM trajectory tables: 18 or 24 columns, the portal's 25, or a selection of them."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ import polars as pl
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly
 from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.groups import Groups, Key
 from drivestyle_ros.io.ngsim_sites import metres_per_unit, road_of, site_of
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.tables import LINE, Column, read_chunks
@@ -55,34 +55,37 @@ _OFFSET = _TIME - _FRAME_MS * _FRAME  # constant within a period
 def read_ngsim(path: Path, name: str, units: str, account: Account) -> Iterator[Recording]:
     """A recording for each site, direction and period."""
     account.format = "NGSIM"
-    sites: assembly.Groups = {}
-    for chunk in read_chunks(path, COLUMNS, account, HEADERLESS):
-        assembly.gather(sites, _compact(chunk, account), ("Location", "Direction"), account)
-    if not sites:
-        return
-    _drop_cut_location(sites, account)
-    largest = max(sites.values(), key=lambda chunks: sum(map(len, chunks)))
-    scale = metres_per_unit(_sample(largest), units, account)
-    del largest
-    several_sites = len({location for location, _ in sites}) > 1
-    for location, direction in sorted(sites):
-        site = site_of(location, sites[location, direction][0].select(_TIME.median()).item())
-        periods = _periods(sites.pop((location, direction)), account)
-        for number, key in enumerate(keys := sorted(periods), 1):
-            rows = _in_road_frame(pl.concat(periods.pop(key)), scale, direction == _SOUTH)
-            rows = assembly.in_frames(rows, account)
-            if rows.is_empty():
-                continue
-            parts = (
-                name,
-                location if several_sites else "",
-                _DIRECTIONS[direction],
-                f"period{number}" if len(keys) > 1 else "",
-            )
-            road, note = road_of(rows, site, urban=bool(direction))
-            label = "_".join(filter(None, parts))
-            made = assembly.recording(label, _spacing_of_unseen_leaders(rows), road, account)
-            yield replace(made, notes=(note,) if note else ())
+    with Groups(account.file) as sites:
+        for chunk in read_chunks(path, COLUMNS, account, HEADERLESS):
+            sites.add(_compact(chunk, account), ("Location", "Direction"))
+        keys = _without_cut_location(sites, account)
+        if not keys:
+            return
+        scale = metres_per_unit(sites.sample(sites.sizes.most_common(1)[0][0]), units, account)
+        several = len({location for location, _ in keys}) > 1
+        for location, direction in keys:
+            label = "_".join(filter(None, (name, location * several, _DIRECTIONS[direction])))
+            yield from _periods(sites, (location, direction), label, scale, account)
+
+
+def _periods(
+    sites: Groups, key: Key, name: str, scale: float, account: Account
+) -> Iterator[Recording]:
+    (location, direction), sample = key, sites.sample(key)
+    site = site_of(location, sample.select(_TIME.median()).item())
+    time, period = _clock(sample, account)
+    with Groups(account.file) as periods:
+        for chunk in sites.take(key):
+            rows = chunk.with_columns(assembly.stamps(time, 1e-3), period=period)
+            rows = assembly.keep(rows, pl.col("stamp").is_not_null(), account, assembly.UNTIMED)
+            periods.add(_in_road_frame(rows, scale, direction == _SOUTH), ("period",))
+        for number, offset in enumerate(offsets := sorted(periods.sizes), 1):
+            rows = assembly.in_frames(pl.concat(periods.take(offset)), account)
+            if len(rows):
+                road, note = road_of(rows, site, urban=bool(direction))
+                label = f"{name}_period{number}" if len(offsets) > 1 else name
+                made = assembly.recording(label, _spacing_of_unseen_leaders(rows), road, account)
+                yield replace(made, notes=(note,) if note else ())
 
 
 def _compact(chunk: pl.DataFrame, account: Account) -> pl.DataFrame:
@@ -105,25 +108,19 @@ def _compact(chunk: pl.DataFrame, account: Account) -> pl.DataFrame:
     return assembly.keep(chunk, along, account, "on a cross street")
 
 
-def _drop_cut_location(sites: assembly.Groups, account: Account) -> None:
+def _without_cut_location(sites: Groups, account: Account) -> list[Key]:
     """A row that is cut in its last field looks whole, and would be a site of its own."""
-    for key, chunks in list(sites.items()):
-        longer = (name for name, _ in sites if name != key[0] and name.startswith(key[0]))
-        if sum(map(len, chunks)) == 1 and any(longer):
-            del sites[key]
-            account.drop(1, "its Location is truncated")
+    cut = {
+        key
+        for key, size in sites.sizes.items()
+        if size == 1 and any(name != key[0] and name.startswith(key[0]) for name, _ in sites.sizes)
+    }
+    account.drop(len(cut), "its Location is truncated")
+    return sorted(sites.sizes.keys() - cut)
 
 
-def _sample(chunks: list[pl.DataFrame]) -> pl.DataFrame:
-    """Runs of rows from all over the table."""
-    share = min(1, assembly.SAMPLE_ROWS / sum(map(len, chunks)))
-    return pl.concat(chunk.head(math.ceil(share * len(chunk))) for chunk in chunks)
-
-
-def _periods(chunks: list[pl.DataFrame], account: Account) -> assembly.Groups:
-    """Adds stamps, and empties `chunks` as it goes."""
-    sample = _sample(chunks)
-    time, period = _TIME, pl.lit(0)
+def _clock(sample: pl.DataFrame, account: Account) -> tuple[pl.Expr, pl.Expr]:
+    """A row's time in milliseconds, and what tells its period."""
     if _time_is_lost(sample):
         if sample["Frame_ID"].is_null().all():
             raise InputError(
@@ -131,15 +128,10 @@ def _periods(chunks: list[pl.DataFrame], account: Account) -> assembly.Groups:
                 "as spreadsheets do) and there is no Frame_ID; export the original data again"
             )
         account.note("Global_Time is missing or rounded off, so times come from Frame_ID at 10 Hz")
-        time = _FRAME * _FRAME_MS
-    elif _frames_follow_time(sample):
-        time, period = pl.when(_FRAME.is_not_null()).then(_TIME), _OFFSET
-    periods: assembly.Groups = {}
-    while chunks:
-        rows = chunks.pop().with_columns(assembly.stamps(time, 1e-3), period=period)
-        rows = assembly.keep(rows, pl.col("stamp").is_not_null(), account, assembly.UNTIMED)
-        assembly.gather(periods, rows.drop("Global_Time", "Frame_ID"), ("period",), account)
-    return periods
+        return _FRAME * _FRAME_MS, pl.lit(0)
+    if _frames_follow_time(sample):
+        return pl.when(_FRAME.is_not_null()).then(_TIME), _OFFSET
+    return _TIME, pl.lit(0)
 
 
 def _time_is_lost(sample: pl.DataFrame) -> bool:
@@ -169,6 +161,7 @@ def _in_road_frame(rows: pl.DataFrame, scale: float, southbound: bool) -> pl.Dat
     )
     return rows.select(
         "stamp",
+        "period",
         "Preceding",
         id=_VEHICLE,
         kind=pl.col("v_Class").replace_strict(_KINDS, default=0, return_dtype=pl.UInt8),

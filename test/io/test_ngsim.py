@@ -1,3 +1,4 @@
+import tempfile
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from io_scenes import (
 
 from benchmarks.synthetic import write_ngsim
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io import groups
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.io.ngsim import HEADERLESS
 from drivestyle_ros.io.parameters import InputOptions
@@ -127,11 +129,14 @@ def test_too_many_vehicles_in_a_frame(tmp_path):
         read_saved(ngsim_table(vehicles=4097, frames=1), tmp_path)
 
 
-def test_a_shuffled_portal_table(tmp_path):
+def test_a_shuffled_portal_table_that_waits_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(groups, "ROWS_IN_MEMORY", 35_000)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     write_ngsim(tmp_path / "portal.csv", 80_000, seed=3, portal=True)
     dataset = read_dataset(tmp_path / "portal.csv")
     expected = pd.read_csv(tmp_path / "portal.csv").drop_duplicates().groupby("Location")
     assert_balanced(dataset.account, 80_000)
+    assert [file.name for file in tmp_path.iterdir()] == ["portal.csv"]
     for recording, (site, rows) in zip(dataset.recordings, expected, strict=True):
         rows = rows.sort_values(["Global_Time", "Vehicle_ID"])
         assert recording.name == f"portal_{site}"
