@@ -64,6 +64,9 @@ def _leaders(scene: Scene, centre: float, half_width: float, time_gap: float) ->
             leaders[count, 1] = gap - min(spare / (time_gap + spare) * gap, spare * ego.speed)
             leaders[count, 2] = max(other.speed, 0.0)
             leaders[count, 3] = other.acceleration if other.speed > ONCOMING else 0.0
+            if gap < STANDSTILL_GAP and abs(other.d - ego.d) > (other.width + ego.width) / 2:
+                # Level with it and not yet in its way: ease off, since no braking makes a gap.
+                leaders[count, 2], leaders[count, 3] = max(other.speed, ego.speed), 0.0
             count += 1
     return leaders[:count]
 

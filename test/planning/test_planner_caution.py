@@ -1,7 +1,9 @@
 """Style only adds caution, and every decision explains itself."""
 
 import math
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -168,3 +170,10 @@ def test_explanations_are_true_and_ignore_ids_order_and_origin(neighbours, origi
     again = decide(moved)
     numbers = [(d.left_margin, d.target_acceleration, d.target_speed) for d in (decision, again)]
     np.testing.assert_allclose(*numbers, atol=1e-6)
+
+
+def test_every_reason_is_documented():
+    page = (Path(__file__).parents[2] / "docs/planner.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^\| `(\w+)` \|", page.split("## Reasons")[1], re.M)) == set(
+        EXPLANATIONS
+    )

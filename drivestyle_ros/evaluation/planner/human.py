@@ -65,7 +65,8 @@ def human_changes(recording: Recording) -> list[Row]:
         watched = [(until, change) for until, change in watched if until >= traffic.stamp]
         for vehicle, lane in lanes.items():
             if lane and before.get(vehicle) and abs(lane - before[vehicle]) == 1:
-                changes.append(_judge(recent, traffic.stamp, vehicle, before[vehicle], lane))
+                judged = _judge(recent, traffic.stamp, vehicle, before[vehicle], lane)
+                changes.append({"vehicle": vehicle, **judged})
                 watched.append((traffic.stamp + AFTER, changes[-1]))
                 for past in recent:
                     _watch(changes[-1], past)
