@@ -1,5 +1,6 @@
 """The package's executables: each node alone, `stack` for several, `demo` and `rqt`."""
 
+import gc
 import signal
 import sys
 from argparse import ArgumentParser
@@ -62,6 +63,7 @@ def spin(nodes: Sequence[StackNode]) -> bool:
             done.set_result(False)
 
     _on_stop_signals(stop)
+    gc.freeze()  # a full collection over Numba's objects would stall a frame, and the exit
     with ExitStack() as closing:
         for node in nodes:
             closing.callback(node.destroy_node)
