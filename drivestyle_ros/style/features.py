@@ -25,6 +25,7 @@ COUNT, PERSONAL = len(FEATURES), 5
 CLOSENESS, _OBSERVED = 0, PERSONAL
 
 HALF_TIME = 10.0  # s, at which a share of time is a half
+LONGEST = 0.7  # share of time; training windows reach no further
 LIMIT = 3.0  # SDs
 IMAGINED_PEERS = 15.0  # usual drivers among the peers, so that a few odd ones move nobody
 
@@ -38,8 +39,8 @@ def describe(own: Floats, sums: Floats, driver: Floats, usual: Floats) -> None:
         own[1 + k] = min(max(deviation, -LIMIT), LIMIT)
     time, following = sums[habits.TIME], sums[habits.FOLLOWING]
     context = (
-        time / (time + HALF_TIME),
-        following / (following + HALF_TIME),
+        min(time / (time + HALF_TIME), LONGEST),
+        min(following / (following + HALF_TIME), LONGEST),
         driver[traits.MISFIT],
         min(sums[habits.SPEED] / time / math.exp(usual[traits.DESIRED_SPEED]), 1.5),
         sums[habits.WEAVING] / time,

@@ -13,7 +13,7 @@ CAR_LENGTH, REST_SPACING, USUAL_HEADWAY = 4.6, 10.0, 1.0  # m, m and s
 REST_SPREAD, SPREAD_PER_SPEED, WIDEST_SPREAD = 0.28, 0.01, 0.5
 FAR_LIMIT, CLOSE_LIMIT = -3.0, 1.5  # SDs; a very short gap is more often a manoeuvre than a habit
 
-# A gap says less of the driver when it is very long, at a crawl, in a swerve or behind a new leader.
+# A gap says less when it is very long, at a crawl, in a swerve or behind a new leader.
 FOLLOWING_GAP, FOLLOWING_HEADWAY = 20.0, 5.0  # m and s
 CRAWL, FLOWING = 3.0, 20.0  # m/s
 SWERVE = 0.3  # m/s sideways

@@ -17,7 +17,8 @@ DOUBTFUL = 0.1  # weight of a second in which something other than the leader ma
 # Each is a mean over the second. TRUST is how far the car-following law should explain it.
 ACCELERATION, SPEED, INVERSE_GAP, CLOSING, TRUST, LATERAL_SPEED, _MEANS = range(7)
 # LEADER_TIME is the seconds behind the present leader; the first is taken as long followed.
-_DURATION, LEADER_TIME, _LAST_SPEED, _LAST_GAP, _RUNNING, SIZE = range(_MEANS, _MEANS + 6)
+_DURATION, LEADER_TIME, _RUNNING = range(_MEANS, _MEANS + 3)
+_LAST_SPEED, _LAST_GAP, _LAST_CLOSING, SIZE = range(_RUNNING + 1, _RUNNING + 5)
 
 
 @njit(cache=True, error_model="numpy")
@@ -39,9 +40,9 @@ def add_frame(
     if sample[_RUNNING]:
         sample[_DURATION] += dt
         sample[ACCELERATION] += speed - sample[_LAST_SPEED]
-        sample[SPEED] += dt * speed
-        sample[INVERSE_GAP] += dt / gap if led else 0.0
-        sample[CLOSING] += dt * closing
+        sample[SPEED] += dt * (speed + sample[_LAST_SPEED]) / 2
+        sample[INVERSE_GAP] += dt * (1 / gap + 1 / sample[_LAST_GAP]) / 2 if led else 0.0
+        sample[CLOSING] += dt * (closing + sample[_LAST_CLOSING]) / 2
         sample[TRUST] += dt * trust
         sample[LATERAL_SPEED] += dt * abs(lateral_speed)
         sample[LEADER_TIME] += dt
@@ -49,7 +50,8 @@ def add_frame(
             sample[LEADER_TIME] = 0
     elif sample[_LAST_GAP] == 0:
         sample[LEADER_TIME] = math.inf
-    sample[_RUNNING], sample[_LAST_SPEED], sample[_LAST_GAP] = 1, speed, gap
+    sample[_RUNNING] = 1
+    sample[_LAST_SPEED], sample[_LAST_GAP], sample[_LAST_CLOSING] = speed, gap, closing
     if sample[_DURATION] < PERIOD - TICK:
         return False
     for k in range(_MEANS):

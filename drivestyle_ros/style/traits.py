@@ -37,7 +37,7 @@ TRUCK_POWER = 0.5
 HEAVY_TAIL = 2.5  # SPREADs from its group, beyond which the prior's pull on a trait weakens
 
 RECENT = 16  # samples that are fitted afresh each time
-RETAINED = math.exp(-1 / 120)  # of older evidence, per sample
+RETAINED = math.exp(-1 / 60)  # of older evidence, per sample
 MOVING = 1.0  # m/s; a standing vehicle may be waiting for anything
 OPEN_ROAD = 120.0  # m of gap
 OUTLIER = 0.34  # m/s2; scale of the Cauchy loss
@@ -45,8 +45,9 @@ NOISE = 0.05  # m/s2, in a sample of a driver who obeys the law
 LOOSE_MISFIT = 0.185  # at which a driver counts as half loose, that is, not obeying it
 LOOSE_NOISE, LOOSE_BIAS = 0.23, 0.127  # m/s2; the bias does not average out
 # Error of the law itself, in logarithms, which no amount of data removes.
-LEAST_SD = np.array([0.04, 0.005, 0.1, 0.05, 0.0])
-LOOSE_SD = np.array([0.26, 0.1, 0.14, 0.1, 0.2])
+NOTICEABLE_MISFIT = 0.12  # at which half of LOOSE_SD applies; measurement noise gives less
+LEAST_SD = np.array([0.03, 0.005, 0.1, 0.05, 0.0])
+LOOSE_SD = np.array([0.25, 0.1, 0.14, 0.1, 0.2])
 MAX_STEP, MAX_DISTANCE = 0.4, 2.5  # in logarithms: per iteration, and from the usual
 
 # Evidence is a 5x5 information matrix, its vector, the summed weight and the summed misfit.
@@ -176,12 +177,13 @@ def _solve(driver: Floats, usual: Floats, work: Floats) -> None:
     doubt = (bold + timid) / (1 + bold + timid) - group**2
     response = (-1.0, 0.0, 0.5, -0.5, 0.0)  # the closing response's logarithm, from the others'
     mean = variance = between = 0.0
+    unlawful = misfit**4 / (misfit**4 + NOTICEABLE_MISFIT**4)
     for j in range(FITTED):
         offset = min(
             max(work[_ANCHOR + j] + group * work[_SCRATCH + j], -MAX_DISTANCE), MAX_DISTANCE
         )
         driver[MEAN + j] += min(max(usual[j] + offset - driver[MEAN + j], -MAX_STEP), MAX_STEP)
-        work[FITTED * j + j] += LEAST_SD[j] ** 2 + (loose * LOOSE_SD[j]) ** 2
+        work[FITTED * j + j] += LEAST_SD[j] ** 2 + (unlawful * LOOSE_SD[j]) ** 2
         driver[SD + j] = math.sqrt(work[FITTED * j + j] + doubt * work[_SCRATCH + j] ** 2)
         mean += response[j] * driver[MEAN + j]
         between += response[j] * work[_SCRATCH + j]

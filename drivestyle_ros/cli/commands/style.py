@@ -87,8 +87,8 @@ def _train(arguments: Namespace) -> None:
         drivers = len(runs) * examples.RUN_DRIVERS
         sources.append(f"{drivers} drivers simulated with SUMO, labelled by their true class")
     network, clusters = train_network(simulated, halves, arguments.seed)
-    data = "; ".join(sources)
-    save_network(arguments.out, network, arguments.seed, data, clusters and clusters.to_plain())
+    data, labelling = "; ".join(sources), clusters.to_plain() if clusters else None
+    save_network(arguments.out, network, arguments.seed, data, labelling)
     print(f"Trained on {data}")
 
 

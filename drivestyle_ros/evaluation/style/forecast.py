@@ -46,7 +46,8 @@ def r2_gains(wholes: pl.DataFrame, seed: int) -> list[dict[str, Any]]:
     total = np.bincount(vehicle, (target - target.mean()) ** 2)
 
     def errors(*inputs: Floats) -> Floats:
-        return np.bincount(vehicle, (_predicted(table, np.hstack(inputs), target) - target) ** 2)
+        squares = (_predicted(table, np.hstack(inputs), target) - target) ** 2
+        return np.bincount(vehicle, squares).astype(np.float64)
 
     def share(saved: Floats) -> dict[str, float]:
         return bootstrap(lambda drawn: saved[drawn].sum() / total[drawn].sum(), len(total), seed)

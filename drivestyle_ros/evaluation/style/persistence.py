@@ -16,7 +16,6 @@ from drivestyle_ros.style.examples import MIN_VEHICLES
 from drivestyle_ros.style.traits import TRAITS
 
 SECONDS = (2, 3, 5, 7, 10, 15, 20, 30)
-WHOLE_TRACK = 100_000  # s
 NINETY = 1.645  # SDs to either side
 
 Rows = list[dict[str, Any]]
@@ -25,7 +24,7 @@ Rows = list[dict[str, Any]]
 def scored(table: pl.DataFrame, seed: int) -> pl.DataFrame:
     """Adds each second's part of the two rivals' scores."""
     last = table["id"].is_last_distinct()
-    features = baselines.paper_window(table, min(WHOLE_TRACK, len(table)))
+    features = baselines.paper_window(table, len(table))
     return table.with_columns(
         paper_label=baselines.paper_labels(table, features, last.to_numpy(), seed),
         closeness=pl.Series(baselines.closeness(table)).fill_nan(None),
@@ -50,11 +49,11 @@ def rank_correlation(first: Floats, second: Floats) -> float:
 
 def between_halves(halves: pl.DataFrame, seed: int) -> Rows:
     final = scores(halves)
-    rows = [
-        {"method": method, **_correlation(*final[method].to_numpy().reshape(-1, 2).T, seed)}
-        for method in (OURS, PAPER, BASELINE)
-    ]
-    rows[1]["kappa"] = cohen_kappa_score(*final[PAPER].to_numpy().reshape(-1, 2).T)
+    rows = []
+    for method in (OURS, PAPER, BASELINE):
+        first, second = final[method].to_numpy().reshape(-1, 2).T
+        kappa = cohen_kappa_score(first, second) if method == PAPER else None
+        rows.append({"method": method, **_correlation(first, second, seed), "kappa": kappa})
     return rows
 
 
