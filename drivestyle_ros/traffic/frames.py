@@ -75,7 +75,7 @@ class Traffic:
 
     @property
     def ego_row(self) -> int:
-        rows = np.flatnonzero(self.ids == self.ego_id)
+        (rows,) = (self.ids == self.ego_id).nonzero()
         return int(rows[0]) if rows.size and self.ego_id != NO_VEHICLE else NO_VEHICLE
 
     def check_indices(self) -> None:
