@@ -114,8 +114,11 @@ def _publish(finished: Sequence[Path], failures: Sequence[dict[str, Any]], out: 
     """It may replace only what an earlier attempt made from fewer of the same parts."""
     draft = out / PARTS / ".merged"
     shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir()
-    merge(finished, draft, failures)
+    if len(finished) == 1 and not failures:
+        finished[0].rename(draft)
+    else:
+        draft.mkdir()
+        merge(finished, draft, failures)
     write_page(draft)
     for file in draft.iterdir():
         file.replace(out / file.name)

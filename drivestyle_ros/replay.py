@@ -1,6 +1,7 @@
 """The whole pipeline over one recording, with no ROS."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -37,12 +38,12 @@ def replay_to_folder(
     folder.mkdir()
     recordings = []
     for source in opened.sources:
-        writer = RecordingWriter(folder, prefix + source.name)
         messages = tqdm(
             source.messages(), source.name, source.frame_count, leave=False, disable=None, delay=1
         )
-        _tabulate(messages, parameters, writer.tabulator, writer.warn)
-        recordings.append(writer.summary(source.ego_id, source.road, source.notes))
+        with closing(RecordingWriter(folder, prefix + source.name)) as writer:
+            _tabulate(messages, parameters, writer.tabulator, writer.warn)
+            recordings.append(writer.summary(source.ego_id, source.road, source.notes))
     inputs = [{"path": str(path), "account": opened.account}]
     write_summary(folder, inputs, recordings, asdict(parameters))
 

@@ -1,7 +1,7 @@
 """Writes what the running graph published as the same tables and report that `replay` writes."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ class RecorderNode(StackNode):
         self._staging = ExitStack()
         self._folder = self._staging.enter_context(staged(Path(settings.out).expanduser()))
         self._folder.mkdir()
-        self._writer = RecordingWriter(self._folder, name)
+        self._writer = self._staging.enter_context(closing(RecordingWriter(self._folder, name)))
         self._joined = JoinedInputs(
             self, RESULTS, settings.join_wait, self._on_frame, accept=_answers_a_frame
         )

@@ -2,8 +2,9 @@
 
 import json
 import shutil
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -30,13 +31,17 @@ class RecordingWriter:
         self._name = " ".join(name.splitlines())  # a row of a table stays one line
         self._digest = Digest()
         self._warnings: Counter[str] = Counter()
-        self.tabulator = Tabulator(self._name, self._write)
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: deque[Future[None]] = deque()
+        self.tabulator = Tabulator(self._name, self._write_behind)
 
     def warn(self, text: str) -> None:
         listed = text in self._warnings or len(self._warnings) < MAX_WARNINGS
         self._warnings[text if listed else "further warnings"] += 1
 
     def summary(self, ego_id: int, road: Road, notes: Iterable[str]) -> dict[str, Any]:
+        """Waits for the tables to be written."""
+        self._wait(pending=0)
         return {
             "name": self._name,
             "ego_id": ego_id,
@@ -45,6 +50,18 @@ class RecordingWriter:
             "warnings": [f"{text} ({count}x)" for text, count in self._warnings.items()],
             "digest": self._digest.as_dict(),
         }
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def _write_behind(self, name: str, table: pl.DataFrame) -> None:
+        """Polars releases the GIL, so the next frames are computed meanwhile."""
+        self._writing.append(self._thread.submit(self._write, name, table))
+        self._wait(pending=len(TABLES))
+
+    def _wait(self, pending: int) -> None:
+        while len(self._writing) > pending:
+            self._writing.popleft().result()
 
     def _write(self, name: str, table: pl.DataFrame) -> None:
         self._digest.add(name, table)
