@@ -30,9 +30,12 @@ class Definition:
             raise InputError(f"parameter {name}: expected a finite number, got {value}")
         if self.limits and not self.limits[0] <= value <= self.limits[1]:
             raise InputError(f"parameter {name}: {value} is outside {self.allowed}")
-        if self.choices and value not in self.choices:
-            raise InputError(f"parameter {name}: {value!r} is not one of {self.allowed}")
-        return value
+        if not self.choices:
+            return value
+        for choice in self.choices:
+            if choice.casefold() == value.casefold():
+                return choice
+        raise InputError(f"parameter {name}: {value!r} is not one of {self.allowed}")
 
     @property
     def allowed(self) -> str:

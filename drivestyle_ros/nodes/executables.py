@@ -42,7 +42,7 @@ def main(executable: str) -> int:
 
 
 @contextmanager
-def ros_context(arguments: Sequence[str] | None = None) -> Iterator[None]:
+def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
     """rclpy's own handlers would end the context under a callback that is still publishing."""
     _on_stop_signals(signal.default_int_handler)
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)

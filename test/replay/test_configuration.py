@@ -46,6 +46,10 @@ def test_ros_ways_of_naming_a_node_are_understood(tmp_path, text):
     assert read(tmp_path, text).smoothing.max_hole == 2
 
 
+def test_a_choice_may_be_typed_in_any_case(tmp_path):
+    assert read(tmp_path, "/**: {ros__parameters: {surface: WET}}").mode.surface == "wet"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
