@@ -35,6 +35,7 @@ THREAT_FACTOR = 1.1  # the most threatening driver's gap over an unknown driver'
 ERRATIC_TIME_GAP = 0.5  # s added behind the most erratic leader
 DOUBT = 7.0  # m added for a vehicle whose state is a guess
 START_FACTOR, GO_ON_FACTOR = 1.08, 0.8  # hysteresis: over the floor, and under the full gap
+EXPOSED = (2.0, 4.0)  # s into a change: too late to abort, too soon to have braked
 ONCOMING = -2.0  # m/s
 MAX_MARGIN = 100.0  # m
 
@@ -169,8 +170,10 @@ def tightest_gap(
             )
         elif ahead and in_way(other, ego, ego.d, 0.0):
             blind, required, reason = _ahead(other, ego, rules, True)
-        elif abs(other.d - beyond) < half_width and not underway and _may_merge(other, ego, gap):
-            blind, required, reason = MIN_GAP, MIN_GAP, _MERGING
+        elif abs(other.d - beyond) < half_width and not underway and _may_merge(other, ego):
+            closing = (ego.speed - other.speed) * (1 if ahead else -1)
+            blind = required = MIN_GAP + max(closing, 0.0) * EXPOSED[1]
+            reason = _MERGING
         else:
             continue
         if not other.valid:
@@ -197,8 +200,10 @@ def tightest_gap(
 
 
 @njit(cache=True)
-def _may_merge(other: Vehicle, ego: Vehicle, gap: float) -> bool:
-    """Level with the ego two lanes away, and staying so: neither could yield to the other."""
-    later = abs(other.s - ego.s + 2.0 * (other.speed - ego.speed))
-    level = gap < MIN_GAP and later < (other.length + ego.length) / 2 + MIN_GAP
+def _may_merge(other: Vehicle, ego: Vehicle) -> bool:
+    """Whether a vehicle two lanes away will be level with the ego while it cannot turn back."""
+    apart, gaining = other.s - ego.s, other.speed - ego.speed
+    early, late = apart + gaining * EXPOSED[0], apart + gaining * EXPOSED[1]
+    reach = (other.length + ego.length) / 2 + MIN_GAP
+    level = min(early, late) < reach and max(early, late) > -reach
     return bool(level and not other.obstacle and other.speed > ONCOMING)

@@ -14,7 +14,7 @@ from drivestyle_ros.traffic.frames import NO_VEHICLE
 DESIRED_SPEED, TIME_GAP, MAX_ACCELERATION, MAX_DECELERATION = range(4)
 
 PATH_STEP = 0.5  # s
-PATH_TIMES = np.arange(13) * PATH_STEP
+PATH_TIMES: Floats = np.arange(13, dtype=np.float64) * PATH_STEP
 STANDSTILL_GAP = 2.5  # m
 EMERGENCY_BRAKING = 8.0  # m/s2
 CRAWL = 3.0  # m/s; below this a car cannot move sideways at the full rate

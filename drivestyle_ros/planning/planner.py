@@ -2,7 +2,6 @@
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +14,9 @@ from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
 from drivestyle_ros.planning.motion import PATH_TIMES, across, along, slowing_for_gap
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.reasons import INPUT_SILENT
-from drivestyle_ros.planning.result import REQUESTS, Decision, LaneRequest, Plan
+from drivestyle_ros.planning.result import REQUESTS, LaneRequest, Plan
 from drivestyle_ros.planning.surroundings import Scene, Surroundings
+from drivestyle_ros.planning.verdict import CLEAR, Verdict, explained
 from drivestyle_ros.planning.wishes import Wish, forced_wishes, free_wishes, usable_lanes
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
@@ -28,32 +28,21 @@ MAX_FRAME_GAP = 1.05  # s
 OWN_CHANGE = 0.5  # m/s of lateral speed that show the ego is changing lane by itself
 MAX_SLOWING = 6.0  # m/s given up to reach a gap that must be taken
 _SIDES = {"left": LEFT, "right": RIGHT}
+_CAUTIOUS = driving_mode("defensive", 0)  # until a mode is known
 _NO_PATH = np.zeros(0)
-
-
-class Verdict(NamedTuple):
-    reason: str
-    vehicle_id: int = NO_VEHICLE
-    gap: float = math.nan
-    required: float = math.nan
-    style_share: float = 0.0
-    margin: float = math.nan
-
-    @property
-    def clear(self) -> bool:
-        return self.margin >= 0
-
-    def because(self, reason: str) -> "Verdict":
-        return Verdict(reason, *self[1:])
 
 
 class Planner:
     def __init__(self, parameters: PlannerParameters | None = None) -> None:
         self._given = parameters or PlannerParameters()
         self._caution = NormalDist().inv_cdf(1 - self._given.risk)
-        self._mode = driving_mode("defensive", 0)
+        self._mode = _CAUTIOUS
         self._command = "release"
         self._stamp: int | None = None
+        self._surroundings, self._seen = Surroundings(), 0
+        self._ego_id = NO_VEHICLE
+        self._clear: dict[int, int] = {}  # side: the stamp since which its gap has been enough
+        self._wished: dict[int, int] = {}  # side: the stamp since which it has been wanted
         self._begin(NO_VEHICLE)
 
     def request(self, request: LaneRequest) -> None:
@@ -76,7 +65,11 @@ class Planner:
     ) -> Plan:
         """None is a result that is stale or missing; no change starts without it."""
         stamp, road = traffic.stamp, traffic.road
-        if self._stamp is None or stamp <= self._stamp or traffic.ego_id != self._ego_id:
+        if self._stamp is None or stamp <= self._stamp:
+            self._surroundings, self._seen = Surroundings(), stamp
+            self._mode = _CAUTIOUS
+            self._begin(traffic.ego_id)
+        elif traffic.ego_id not in (self._ego_id, NO_VEHICLE):
             self._begin(traffic.ego_id)
         self._stamp, self._mode = stamp, mode or self._mode
         ego = traffic.ego_row
@@ -87,7 +80,7 @@ class Planner:
             styles = None
         if tendencies and (tendencies.stamp != stamp or len(tendencies.ids) != len(traffic.ids)):
             tendencies = None
-        elapsed = 0.0 if self._seen is None else (stamp - self._seen) / SECOND
+        elapsed = (stamp - self._seen) / SECOND
         self._seen = stamp
         if elapsed > MAX_FRAME_GAP:
             self._interrupt(stamp, INPUT_SILENT)
@@ -113,7 +106,6 @@ class Planner:
             if not barred:
                 verdicts = {side: self._judge(scene, road, lane, side, usable) for side in verdicts}
             wishes = self._wishes(scene, road, lane, s, speed, usable)
-        # The wait goes with the opening and never with the closing.
         self._clear = {k: self._clear.get(k, stamp) for k, v in verdicts.items() if v.clear}
         self._wished = {wish.side: self._wished.get(wish.side, stamp) for wish in wishes}
         drift = traffic.lateral_speed.item(ego)
@@ -121,14 +113,11 @@ class Planner:
         return self._plan(scene, road, lane, d, drift, verdict, verdicts, wishes)
 
     def _begin(self, ego_id: int) -> None:
-        if self._stamp is not None and self._command != "veto":
+        if self._ego_id != NO_VEHICLE and self._command != "veto":
             self._command = "release"
         self._ego_id = ego_id
-        self._seen: int | None = None
-        self._surroundings = Surroundings()
         self._manoeuvre = Manoeuvre(self._given.cooldown)
-        self._clear: dict[int, int] = {}  # side: the stamp since which its gap has been enough
-        self._wished: dict[int, int] = {}
+        self._clear, self._wished = {}, {}
         self._abort = Verdict("")
 
     def _set_limits(self, road: Road) -> None:
@@ -188,6 +177,8 @@ class Planner:
             return Verdict("committed")
         if manoeuvre.phase is Phase.STARTING:
             verdict = verdicts[manoeuvre.side]
+            if _SIDES.get(self._command) == -manoeuvre.side:
+                verdict = Verdict("countermanded")
             if verdict.clear:
                 return verdict.because(manoeuvre.motive)
             manoeuvre.abort(stamp)
@@ -243,10 +234,8 @@ class Planner:
             comfortable = max(gap, MIN_GAP) * -acceleration / mode.max_deceleration
             verdict = Verdict("emergency_braking", leader, gap, comfortable)
         left, right = self._side(LEFT, verdicts[LEFT]), self._side(RIGHT, verdicts[RIGHT])
-        decision = Decision(
-            *(self._stamp or 0, mode.mode, self._action(), *verdict[:5], target, speed),
-            *(left.reason == "clear", right.reason == "clear", acceleration, *left, *right),
-        )
+        head = (self._stamp or 0, mode.mode, self._action())
+        decision = explained(*head, verdict, left, right, target, speed, acceleration)
         return Plan(decision, PATH_TIMES, s, path)
 
     def _action(self) -> str:
@@ -263,7 +252,7 @@ class Planner:
         """The verdict as published: only "clear" permits."""
         phase = self._manoeuvre.phase
         if phase is Phase.STARTING and side == self._manoeuvre.side:
-            return verdict.because("clear")
+            return verdict.because(CLEAR)
         if phase is Phase.COMMITTED:
             return Verdict("manoeuvring")
         if not verdict.clear:
@@ -271,7 +260,7 @@ class Planner:
         if phase is not Phase.KEEPING:
             return verdict.because("manoeuvring")
         held = (self._stamp or 0) - self._clear[side] >= CONFIRMATION
-        return verdict.because("clear" if held else "confirming")
+        return verdict.because(CLEAR if held else "confirming")
 
     def _interrupt(self, stamp: int, reason: str) -> None:
         """After a break in the data, gaps are confirmed afresh and a young change is given up."""
@@ -281,11 +270,8 @@ class Planner:
             self._abort = Verdict(reason)
 
     def _blind(self, reason: str) -> Plan:
-        verdict = Verdict(reason)
-        decision = Decision(
-            *(self._stamp or 0, self._mode.mode, "keep", *verdict[:5], 0, math.nan),
-            *(False, False, math.nan, *verdict, *verdict),
-        )
+        why = Verdict(reason)
+        decision = explained(self._stamp or 0, self._mode.mode, "keep", why, why, why)
         return Plan(decision, _NO_PATH, _NO_PATH, _NO_PATH)
 
 

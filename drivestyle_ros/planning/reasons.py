@@ -22,6 +22,7 @@ EXPLANATIONS = {
     "obstacle": "an obstacle or a wrong-way vehicle is in the way",
     "uncertain_vehicle": "a vehicle with bad or missing data may be in the gap",
     "lane_unavailable": "the wanted lane does not exist, ends soon or may not be entered",
+    "countermanded": "a change to the other side was requested",
     "vetoed": "lane changes are vetoed",
     # Why the lane is kept although no gap was refused.
     "no_gain": "no other lane is enough faster",

@@ -17,21 +17,23 @@ class Wish(NamedTuple):
 
 def usable_lanes(road: Road, lane: int, s: float, speed: float) -> list[bool]:
     """By lane number, with one unusable lane beyond each edge."""
-    needed = min(s + max(ENDING_DISTANCE, ENDING_TIME * speed), road.end(lane) + 1)
+    needed = min(s + max(ENDING_DISTANCE, ENDING_TIME * speed), road.end(lane))
     lanes = range(1, road.lanes + 1)
     return [False, *[road.may_enter(k) and road.end(k) >= needed for k in lanes], False]
 
 
 def forced_wishes(road: Road, lane: int, s: float, speed: float, usable: list[bool]) -> list[Wish]:
     """Ways out of a lane that is closed or about to end."""
-    ending = road.end(lane) - s < max(ENDING_DISTANCE, ENDING_TIME * speed)
+    end = road.end(lane)
+    ending = end - s < max(ENDING_DISTANCE, ENDING_TIME * speed)
     if not ending and road.lane_types[lane - 1] != LaneType.CLOSED:
         return []
-    nearest = sorted((abs(k - lane), k) for k, free in enumerate(usable) if free and k != lane)
+    lasting = [k for k, free in enumerate(usable) if free and (not ending or road.end(k) > end)]
+    nearest = sorted((abs(k - lane), k) for k in lasting)
     sides = dict.fromkeys(
         LEFT if k < lane else RIGHT for steps, k in nearest if steps == nearest[0][0]
     )
-    return [Wish(side, "lane_ending", float("inf")) for side in sides or (LEFT,)]
+    return [Wish(side, "lane_ending", float("inf")) for side in sides]
 
 
 def free_wishes(

@@ -93,7 +93,8 @@ def _run(
     drivers = [placement.driver for placement in placements]
     first, frames = round(lead_in / STEP), round((lead_in + seconds) / STEP)
     sensor = _Sensor(drivers, seed, frames)
-    truth = State(*np.zeros((4, frames, len(drivers))), np.zeros((frames, len(drivers)), np.int64))
+    s, d, speed, acceleration = np.zeros((4, frames, len(drivers)))
+    truth = State(s, d, speed, acceleration, np.zeros(s.shape, np.int64))
     seen, decisions, waiting = [], [], np.zeros(frames, np.bool_)
     with running(RING, placements, seed, STEP) as simulation:
         script.prepare(simulation.sumo)

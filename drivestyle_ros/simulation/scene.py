@@ -39,10 +39,13 @@ class _HeldUp(Script):
 def simulate_scene(seed: int) -> Recording:
     """What the shipped pipeline saw while it drove."""
     frames = run_episode(None, Scenario((12.0,), script=_HeldUp), seed, SECONDS, lead_in=0).tracks
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(frame, name) for frame in frames]) for name in _COLUMNS
+    }
     return Recording(
         name="simulated_motorway",
         road=frames[0].road,
         stamps=np.repeat([frame.stamp for frame in frames], [len(frame.ids) for frame in frames]),
         ego_id=frames[0].ego_id,
-        **{name: np.concatenate([getattr(frame, name) for frame in frames]) for name in _COLUMNS},
+        **columns,
     )

@@ -194,3 +194,33 @@ def test_braking_beyond_comfort_says_so():
     decision = decide([EGO, Car(1, 2, 70.0, speed=0.0)])
     assert (decision.reason, decision.vehicle_id) == ("emergency_braking", 1)
     assert decision.target_acceleration <= -(25**2) / (2 * 65.5)
+
+
+def test_a_request_for_the_other_side_aborts_a_young_change():
+    planner = Planner()
+    assert drive(planner, HELD_UP, 0, 1, road=ROAD)[-1].action == "change_left"
+    planner.request(LaneRequest(0, "right"))
+    decisions = drive(planner, HELD_UP, 1, 5, road=ROAD)
+    assert runs(decisions) == ["abort", "keep", "change_right"]
+    assert decisions[0].reason == "countermanded"
+
+
+def test_two_lanes_that_end_together_are_left_one_after_the_other():
+    road = replace(ROAD, lane_ends=(math.inf, 300.0, 300.0))
+    for lane in (3, 2):
+        last = drive(Planner(), [replace(EGO, lane=lane)], 0, 1, road=road)[-1]
+        assert (last.action, last.reason) == ("change_left", "lane_ending")
+
+
+def test_a_request_outlasts_frames_without_an_ego():
+    planner = asked("left")
+    for step in range(3):
+        traffic, *rest = frame([EGO], step / 10)
+        planner.step(replace(traffic, ego_id=0 if step == 1 else -1), *rest)
+    assert drive(planner, [EGO], 0.3, 1)[-1].reason == "requested"
+
+
+@pytest.mark.parametrize(("s", "refused"), [(5.0, False), (20.0, True), (45.0, False)])
+def test_no_change_starts_towards_a_place_that_another_could_take_at_the_same_time(s, refused):
+    decision = decide([replace(EGO, lane=3), Car(2, 1, s, speed=17.0)], road=ROAD)
+    assert (decision.left_reason == "merging_vehicle") == refused

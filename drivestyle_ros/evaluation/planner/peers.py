@@ -16,9 +16,9 @@ from drivestyle_ros.planning.lanes import lane_prospects
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
 from drivestyle_ros.planning.motion import PATH_TIMES, along
 from drivestyle_ros.planning.parameters import PlannerParameters
-from drivestyle_ros.planning.planner import Verdict
-from drivestyle_ros.planning.result import Decision, Plan
+from drivestyle_ros.planning.result import Plan
 from drivestyle_ros.planning.surroundings import Scene, Surroundings
+from drivestyle_ros.planning.verdict import Verdict, explained
 from drivestyle_ros.planning.wishes import Wish, forced_wishes, free_wishes, usable_lanes
 from drivestyle_ros.simulation.scenarios import STEP
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks, Traffic
@@ -93,11 +93,8 @@ class Peer:
         path, acceleration, speed, *_ = along(
             scene, centre, half_width, road.end(target), math.inf, _LIMITS
         )
-        verdict = Verdict(reason)
-        decision = Decision(
-            *(stamp, _MODE.mode, action, *verdict[:5], target, speed),
-            *(False, False, acceleration, *verdict, *verdict),
-        )
+        why = Verdict(reason)
+        decision = explained(stamp, _MODE.mode, action, why, why, why, target, speed, acceleration)
         return Plan(decision, PATH_TIMES, path, np.full(len(path), centre))
 
     def _wishes(self, traffic: Traffic, scene: Scene, ego: int, usable: list[bool]) -> list[Wish]:
@@ -170,8 +167,8 @@ def _pairs(traffic: Traffic, ego: int, side: int) -> list[Pair]:
 
 def _pair(traffic: Traffic, rear: int, front: int) -> Pair:
     if NO_VEHICLE in (rear, front):
-        speed = traffic.speed.item(max(rear, front))
-        return Pair(math.inf, speed, speed, NO_VEHICLE)
+        own = traffic.speed.item(max(rear, front))
+        return Pair(math.inf, own, own, NO_VEHICLE)
     s, length, speed = traffic.s.item, traffic.length.item, traffic.speed.item
     gap = s(front) - s(rear) - (length(front) + length(rear)) / 2
     return Pair(gap, speed(rear), speed(front), traffic.ids.item(rear))

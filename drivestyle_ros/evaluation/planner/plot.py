@@ -24,7 +24,13 @@ def trade_off(rows: list[dict[str, Any]]) -> Figure:
             ordered = sorted(own, key=lambda row: row["setting"])
             x, y = (_with_interval(ordered, key) for key in ("speed_gained", "conflicts"))
             axes.errorbar(
-                x[0], y[0], abs(y[1:] - y[0]), abs(x[1:] - x[0]), "none", line["color"], alpha=0.25
+                x[0],
+                y[0],
+                abs(y[1:] - y[0]),
+                abs(x[1:] - x[0]),
+                fmt="none",
+                ecolor=line["color"],
+                alpha=0.25,
             )
             axes.plot(x[0], y[0], marker=marker, ms=4, label=CONTENDERS[name].title, **line)
             axes.plot(own[0]["speed_gained"], own[0]["conflicts"], marker=marker, ms=9, **line)
