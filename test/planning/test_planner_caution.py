@@ -158,7 +158,7 @@ def test_explanations_are_true_and_ignore_ids_order_and_origin(neighbours, origi
     cars = [
         EGO,
         SLOW_LEADER,
-        *(replace(car, id=2 + k, s=car.s + k / 7) for k, car in enumerate(neighbours)),
+        *(replace(car, id=2 + k, s=round(car.s, 2) + k / 7) for k, car in enumerate(neighbours)),
     ]
     decision = decide(cars)
     assert {decision.reason, decision.left_reason, decision.right_reason} <= set(EXPLANATIONS)

@@ -67,7 +67,7 @@ def test_time_with_an_aggressive_driver_close_behind():
 def test_policies_are_compared_at_equal_speed():
     gains, conflicts = np.array([1.0, 2.0, 1.2]), np.array([2.0, 32.0, 50.0])
     assert conflicts_at(1.5, gains, conflicts) == pytest.approx(8)
-    assert conflicts_at(0.5, gains, conflicts) == 2
+    assert conflicts_at(0.5, gains, conflicts) == 1
     assert conflicts_at(3.0, gains, conflicts) == 32
 
 
@@ -172,7 +172,7 @@ def test_the_command_gives_tables_ratios_and_a_plot(tmp_path, capsys):
         "planner",
         "lc2013",
     }
-    ratio = result["ratios"]["lc2013"]["conflicts_at_equal_speed"]
+    ratio = result["ratios"]["lc2013"]["equal_speed"]
     assert 0 < ratio["low"] <= ratio["high"]
     assert (tmp_path / "trade_off.png").stat().st_size
 

@@ -19,6 +19,7 @@ from drivestyle_ros.simulation.scenarios import SCENARIOS, scenario_named
 
 SWEPT = "ring"  # the other scenarios are run at each policy's default
 MAX_EPISODES = 100_000  # also the distance between the episode seeds of two values of --seed
+_DEFAULT, _ALL = slice(1), slice(None)  # of a policy's settings
 
 Row = dict[str, Any]
 Measures = dict[str, Floats]  # a value per seed
@@ -126,27 +127,33 @@ def _details(measures: Measures) -> Row:
 
 
 def _ratios(results: Results, other: str, seed: int) -> dict[str, dict[str, float]]:
-    """The planner at its default over another policy. Seeds are resampled for all together."""
+    """The planner over another policy. Seeds are resampled for all policies together."""
 
-    def stacked(policy: str, name: str) -> Floats:
-        return np.array([measures[name] for measures in results[SWEPT, policy]])
-
-    our_speed, their_speed = stacked("planner", "speed")[0], stacked(other, "speed")
-
-    def ratio(name: str, equal_speed: bool) -> dict[str, float]:
-        ours, theirs = stacked("planner", name)[0], stacked(other, name)
+    def ratio(name: str, ours: slice, theirs: slice) -> dict[str, float]:
+        """Of a measure, over the chosen settings of each."""
+        our_gains, our_counts = _swept(results, "planner", name)[:, ours]
+        their_gains, their_counts = _swept(results, other, name)[:, theirs]
 
         def statistic(seeds: Ints) -> float:
             # Half an event on both sides keeps the ratio finite where there were none.
-            totals = theirs[:, seeds].sum(axis=1) + 0.5
-            speeds = their_speed[:, seeds].mean(axis=1)
-            matched = conflicts_at(our_speed[seeds].mean(), speeds, totals)
-            return float((ours[seeds].sum() + 0.5) / (matched if equal_speed else totals[0]))
+            own, totals = (c[:, seeds].sum(axis=1) + 0.5 for c in (our_counts, their_counts))
+            gains = their_gains[:, seeds].mean(axis=1)
+            if theirs != _ALL:
+                return float(own.sum() / totals.sum())
+            matched = (conflicts_at(g, gains, totals) for g in our_gains[:, seeds].mean(axis=1))
+            return float(own.sum() / sum(matched))
 
-        return bootstrap(statistic, len(ours), seed)
+        return bootstrap(statistic, our_gains.shape[1], seed)
 
     return {
-        "conflicts_at_equal_speed": ratio("conflicts", equal_speed=True),
-        "conflicts_at_defaults": ratio("conflicts", equal_speed=False),
-        "tailgated_at_equal_speed": ratio("tailgated", equal_speed=True),
+        "equal_speed": ratio("conflicts", _DEFAULT, _ALL),
+        "whole_sweep": ratio("conflicts", _ALL, _ALL),
+        "both_at_default": ratio("conflicts", _DEFAULT, _DEFAULT),
+        "tailgated": ratio("tailgated", _DEFAULT, _DEFAULT),
     }
+
+
+def _swept(results: Results, policy: str, name: str) -> Floats:
+    """[speed gained or the named measure, setting, seed]"""
+    never, swept = results[SWEPT, NEVER][0]["speed"], results[SWEPT, policy]
+    return np.array([[each["speed"] - never for each in swept], [each[name] for each in swept]])
