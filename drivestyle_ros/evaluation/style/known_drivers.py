@@ -22,7 +22,7 @@ from drivestyle_ros.style.traits import FITTED, TRAITS
 
 JUDGED_AFTER = 15  # s
 BEST_BOOSTING = "boosting that also sees our features"
-BINS = 10
+BINS, BOOSTING_ROUNDS = 10, 100
 # Never trained on: another car-following model, and another frame rate.
 UNSEEN = (*product(["W99"], (8, 14, 25, 55), [10.0]), *product(["IDM"], (8, 55), [25.0]))
 CONDITION = ["model", "density", "rate"]
@@ -182,7 +182,7 @@ def _boosted(table: pl.DataFrame, inputs: Floats, seen: Flags, seed: int) -> Flo
     thinned = seen & (np.arange(len(table)) % 3 == 0)  # neighbouring seconds add little
     for training, test in splits(table):
         model = HistGradientBoostingClassifier(
-            max_depth=5, early_stopping=False, random_state=seed % 2**32
+            max_iter=BOOSTING_ROUNDS, max_depth=5, early_stopping=False, random_state=seed % 2**32
         )
         model.fit(inputs[training & thinned], labels[training & thinned])
         found[test] = model.predict_proba(inputs[test])
