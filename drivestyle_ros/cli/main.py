@@ -33,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     try:
         arguments.run(arguments)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return 141
     except (InputError, OSError) as error:
         print(f"drivestyle: {error}", file=sys.stderr)
         return 2
