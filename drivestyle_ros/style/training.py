@@ -6,19 +6,19 @@ The loss is the cross-entropy, which is least for calibrated probabilities.
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.learning.losses import CROSS_ENTROPY
+from drivestyle_ros.learning.losses import CROSS_ENTROPY, Samples
 from drivestyle_ros.learning.network import Network, Shape
 from drivestyle_ros.learning.searches import search_start
-from drivestyle_ros.learning.training import Samples, levenberg_marquardt
+from drivestyle_ros.learning.training import levenberg_marquardt
 from drivestyle_ros.style.examples import Clusters
 from drivestyle_ros.style.features import PERSONAL
 from drivestyle_ros.style.histories import FEATURES
 from drivestyle_ros.style.model import CLASSES
 
 SHAPE = Shape(len(FEATURES), 8, len(CLASSES))
-MAX_WINDOWS = 20_000  # of each source
-VALIDATION_SHARE = 0.2
-START_BOUND, EPOCHS, DECAY = 1.0, 60, 4e-4
+MAX_WINDOWS = 16_000  # of each source
+START_BOUND, EPOCHS, DECAY = 1.0, 30, 2e-4
+LEAST_SCALE = 0.1  # a feature that hardly varies in training must not be magnified
 
 
 def train_network(
@@ -30,17 +30,16 @@ def train_network(
     if halves is not None:
         clusters = Clusters.fit(halves, seed)
         sources.append(_with_opposites(clusters.labelled(halves)))
-    windows = pl.concat(_drawn(source, random) for source in sources)
+    windows = pl.concat(
+        source.select(*FEATURES, "label")[random.permutation(len(source))[:MAX_WINDOWS]]
+        for source in sources
+    )
     x, labels = windows.select(FEATURES).to_numpy(), windows["label"].to_numpy()
-    held = windows["held"].to_numpy()
-    mean, scale = x[~held].mean(axis=0), np.maximum(x[~held].std(axis=0), 0.1)
-    x, y = (x - mean) / scale, np.eye(len(CLASSES))[labels]
-    training, validation = Samples(x[~held], y[~held]), Samples(x[held], y[held])
+    mean, scale = x.mean(axis=0), np.maximum(x.std(axis=0), LEAST_SCALE)
+    training = Samples((x - mean) / scale, np.eye(len(CLASSES))[labels])
     start, _ = search_start("aco", SHAPE, training, random, bound=START_BOUND)
-    fitted = levenberg_marquardt(
-        start, training, validation, epochs=EPOCHS, decay=DECAY, loss=CROSS_ENTROPY
-    ).network
-    weights = fitted.weights.copy()
+    fitted = levenberg_marquardt(start, training, epochs=EPOCHS, decay=DECAY, loss=CROSS_ENTROPY)
+    weights = fitted.network.weights.copy()
     first = SHAPE.layers(weights)[0]  # takes over the scaling of the inputs
     first[:-1] /= scale[:, None]
     first[-1] -= mean @ first[:-1]
@@ -51,11 +50,3 @@ def _with_opposites(windows: pl.DataFrame) -> pl.DataFrame:
     """Adds each driver's opposite in the same traffic, so that traffic alone predicts no style."""
     opposites = windows.with_columns(-pl.col(FEATURES[:PERSONAL]), label=2 - pl.col("label"))
     return pl.concat([windows, opposites])
-
-
-def _drawn(source: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-    """At most MAX_WINDOWS rows, with whole groups `held` for validation."""
-    groups = random.permutation(np.unique(source["group"].to_numpy()))
-    held = groups[: max(1, round(VALIDATION_SHARE * len(groups)))]
-    rows = source[np.sort(random.permutation(len(source))[:MAX_WINDOWS])]
-    return rows.select(*FEATURES, "label", held=np.isin(rows["group"].to_numpy(), held))

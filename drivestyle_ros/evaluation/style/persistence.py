@@ -12,7 +12,6 @@ from drivestyle_ros.arrays import Floats
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.evaluation.style import baselines
 from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
-from drivestyle_ros.style.examples import MIN_VEHICLES
 from drivestyle_ros.style.traits import TRAITS
 
 SECONDS = (2, 3, 5, 7, 10, 15, 20, 30)
@@ -73,7 +72,7 @@ def against_time(halves: pl.DataFrame) -> Rows:
     for seconds in SECONDS:
         early = scores(halves.filter(pl.col("age") <= seconds)).filter(pl.col("age") > seconds - 1)
         pairs = early.join(other, "id", maintain_order="left")
-        if len(pairs) >= 2 * MIN_VEHICLES:
+        if len(pairs) >= len(other) / 2:  # the few longest tracks are those of the worst jam
             row: dict[str, Any] = {"seconds": seconds, "halves": len(pairs)}
             for method in (OURS, PAPER, BASELINE):
                 row[method] = rank_correlation(*pairs[method, f"{method}_right"].to_numpy().T)

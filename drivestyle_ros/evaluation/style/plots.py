@@ -10,6 +10,7 @@ from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
 from drivestyle_ros.evaluation.style.known_drivers import BEST_BOOSTING, Judged, reliability
 
 STYLES = dict(zip((OURS, PAPER, BASELINE, BEST_BOOSTING), LINES[1:], strict=False))
+RARE = 0.005  # share of drivers below which a bin is only noise
 PANELS = {
     "halves_against_time": ("Recorded drivers", "rank correlation with the track's other half"),
     "accuracy_against_time": ("Simulated drivers", "balanced accuracy"),
@@ -25,7 +26,8 @@ def against_time(tables: Mapping[str, list[dict[str, Any]]]) -> Figure:
             points = ([row[key] for row in rows] for key in ("seconds", method))
             axes.plot(*points, marker=".", label=method, **STYLES[method])
         title, measure = PANELS[name]
-        axes.set(title=title, xlabel="seconds observed", ylabel=measure, xlim=0, ylim=(0, 1))
+        axes.set(title=title, xlabel="seconds observed", ylabel=measure, xlim=0)
+        axes.set_ylim(top=1)
         axes.legend(frameon=False)
     return figure
 
@@ -36,6 +38,7 @@ def calibration(judged: Judged) -> Figure:
     axes.plot((0.3, 1), (0.3, 1), color="grey", linewidth=0.7)
     for method in (OURS, BASELINE):
         share, confidence, accuracy = reliability(judged.labels, judged.probabilities[method])
+        share, confidence, accuracy = (part[share > RARE] for part in (share, confidence, accuracy))
         axes.plot(confidence, accuracy, label=method, **STYLES[method])
         axes.scatter(confidence, accuracy, 300 * share, STYLES[method]["color"])
     axes.set(xlabel="probability of the chosen style", ylabel="share that was right")
