@@ -25,6 +25,7 @@ def register(commands: Commands) -> None:
         "drivestyle train style trajectories.csv --out style.json",
         _train,
     )
+    train.add_argument("--credit", default="", help="the data's source, kept in the model")
     add_workers(train)
     evaluate = commands.add_evaluation(
         "style",
@@ -88,7 +89,8 @@ def _train(arguments: Namespace) -> None:
         sources.append(f"{drivers} drivers simulated with SUMO, labelled by their true class")
     network, clusters = train_network(simulated, halves, arguments.seed)
     data, labelling = "; ".join(sources), clusters.to_plain() if clusters else None
-    save_network(arguments.out, network, arguments.seed, data, labelling)
+    credited = f"{data}. {arguments.credit}".strip()
+    save_network(arguments.out, network, arguments.seed, credited, labelling)
     print(f"Trained on {data}")
 
 
