@@ -123,6 +123,7 @@ def measure(episode: Episode) -> dict[str, float]:
         "waiting": waiting * STEP,
         "flips_per_minute": flips / (len(frames) * STEP / 60),
         "jerk": float(np.sqrt(np.mean((np.diff(truth.acceleration[frames, EGO]) / STEP) ** 2))),
+        "not_normal_mode": sum(d.mode != "normal" for d in decisions) * STEP,
         "tailgated": float(tailgated.sum() * STEP),
     }
 

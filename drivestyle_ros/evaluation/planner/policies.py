@@ -96,7 +96,7 @@ ABLATIONS = {
         "class label only", lambda _: ablations.labels_only(StyleRecogniser().step)
     ),
     "true_parameters": _ablation("true parameters", lambda t: ablations.true_styles(t.drivers)),
-    "no_tendency": _ablation("no tendency", lambda _: StyleRecogniser().step),
+    "no_tendency": _ablation("no tendency, mode fixed", lambda _: StyleRecogniser().step),
 }
 MODES = {
     f"{mode}_mode": Contender(f"{mode} mode", "imposed_braking", _OURS[:1], partial(_in_mode, mode))

@@ -122,7 +122,7 @@ def _details(measures: Measures) -> Row:
     return {
         **{name: 100 * measures[name].mean() for name in (*CONFLICT_KINDS, "distant")},
         "other_collisions": int(measures["other_collisions"].sum()),
-        **{name: measures[name].mean() for name in per_episode},
+        **{name: measures[name].mean() for name in (*per_episode, "not_normal_mode")},
     }
 
 
