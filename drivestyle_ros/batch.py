@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 from drivestyle_ros import __version__
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io import highd
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.sources import expand_inputs
 from drivestyle_ros.outputs import require_unused, staged
@@ -73,27 +74,41 @@ def replay_files(
 def _jobs(
     inputs: Sequence[Path], parts: Path, options: InputOptions, parameters: PipelineParameters
 ) -> list[_Job]:
-    files = (file for path in inputs for file in expand_inputs(path))
-    paths = list(dict.fromkeys(Path(os.path.abspath(file)) for file in files))
+    paths = list(dict.fromkeys(Path(os.path.abspath(file)) for file in expand_inputs(*inputs)))
     namesakes = Counter(path.name.partition(".")[0] for path in paths)
     common = os.path.commonpath([path.parent for path in paths])
+    files_named = (
+        *(options.road, options.columns, options.reference_line),
+        *(parameters.braking.vehicle, parameters.braking.dbc),
+        *(stage.model for stage in (parameters.style, parameters.tendency, parameters.braking)),
+    )
+    named = _versions(Path(text).expanduser() for text in files_named)
     jobs = []
     for path in paths:
         ambiguous = namesakes[path.name.partition(".")[0]] > 1
         prefix = f"{path.relative_to(common)}:" if ambiguous else ""
-        state = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
-        identity = repr((__version__, path, prefix, state, options, parameters))
-        part = parts / hashlib.sha256(identity.encode()).hexdigest()[:24]
+        held = sorted(path.iterdir()) if path.is_dir() else [path, *highd.companions(path)]
+        # A part is redone if a file that it was made from has changed since.
+        asked, read = (path, prefix, options, parameters), (__version__, _versions(held), named)
+        part = parts / f"{_digest(asked)}.{_digest(read)}"
         jobs.append(_Job(path, prefix, part, options, parameters))
     return jobs
+
+
+def _versions(paths: Iterable[Path]) -> list[tuple[int, int]]:
+    return [(path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file()]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def _require_resumable(out: Path, jobs: Sequence[_Job]) -> None:
     if not (out / PARTS).is_dir():
         require_unused(out)
         return
-    finished = {part.name for part in (out / PARTS).glob("[!.]*")}
-    if not finished <= {job.part.name for job in jobs}:
+    finished = {part.stem for part in (out / PARTS).glob("[!.]*")}
+    if not finished <= {job.part.stem for job in jobs}:
         raise InputError(
             f"{out}: holds an unfinished replay of other inputs or settings;"
             " choose another --out or remove it"

@@ -61,6 +61,8 @@ def describe(recording: Mapping[str, Any]) -> str:
     if braking := digest["braking"]:
         source = "derived from deceleration" if braking["derived"] else "measured"
         lines.append(f"ego brakings ({source}): {braking['events']}, style {braking['style']}")
+    elif not digest["styles"]:
+        lines.append("no vehicle and no braking")
     if digest["actions"]:
         lines.append(f"mode (frames): {_counted(digest['modes'])}")
         lines.append(f"advice (frames): {_counted(digest['actions'])}; the first of each kind:")

@@ -85,3 +85,21 @@ def test_files_of_one_name_stay_apart_and_a_formula_in_a_name_stays_text(tmp_pat
         shutil.copy(DEMO_SCENE, path)
     assert replay(paths, tmp_path / "out") == 0
     assert recordings(tmp_path / "out") == ["'=1+1/drive.csv:drive", "tuesday/drive.csv:drive"]
+
+
+def test_a_rerun_redoes_what_was_made_from_a_file_that_has_changed(inputs, tmp_path):
+    road, out = tmp_path / "road.yaml", tmp_path / "out"
+    road.write_text("lane_widths: [3.6]")
+    inputs[1].unlink()
+    assert replay(inputs[:2], out, "--road", str(road)) == 2
+    road.write_text("lane_widths: [3.6, 3.6, 3.6]")
+    shutil.copy(DEMO_SCENE, inputs[1])
+    assert replay(inputs[:2], out, "--road", str(road)) == 0
+    first, second = json.loads((out / "summary.json").read_text())["recordings"]
+    assert first["road"] == second["road"]
+
+
+def test_the_terminal_says_that_a_file_is_truncated(inputs, tmp_path, capsys):
+    inputs[0].write_bytes(DEMO_SCENE.read_bytes()[:-20])
+    assert replay(inputs[:1], tmp_path / "out") == 0
+    assert "1 dropped (the file is truncated" in capsys.readouterr().out

@@ -8,7 +8,7 @@ from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, add_workers, workers
 from drivestyle_ros.errors import InputError
 
-DESCRIBED_RECORDINGS = 20
+DESCRIBED = 20  # recordings, and inputs of which nothing was lost or noted
 
 
 def register(commands: Commands) -> None:
@@ -34,6 +34,7 @@ def register(commands: Commands) -> None:
 def _replay(arguments: Namespace) -> None:
     from drivestyle_ros.batch import replay_files
     from drivestyle_ros.configuration import PipelineParameters, read_parameters
+    from drivestyle_ros.io.account import describe_account
     from drivestyle_ros.report.digest import describe
 
     parameters = read_parameters(arguments.params) if arguments.params else PipelineParameters()
@@ -43,8 +44,12 @@ def _replay(arguments: Namespace) -> None:
         arguments.inputs, arguments.out, input_options(arguments), parameters, workers(arguments)
     )
     recordings = summary["recordings"]
-    for recording in recordings[:DESCRIBED_RECORDINGS]:
+    for recording in recordings[:DESCRIBED]:
         print(describe(recording))
+    accounts = [entry["account"] for entry in summary["inputs"] if "account" in entry]
+    for number, account in enumerate(accounts):
+        if number < DESCRIBED or account["dropped"] or account["notes"]:
+            print(describe_account(account))
     print(f"Wrote {len(recordings)} recording(s) to {arguments.out}; open its report.html")
     if errors := [entry["error"] for entry in summary["inputs"] if "error" in entry]:
         closing = f"{len(errors)} input(s) failed; mend them and run the same command to resume"
