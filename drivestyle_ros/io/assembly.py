@@ -1,5 +1,7 @@
 """From rows in the road frame and SI units, in any order, to a `Recording`."""
 
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ from drivestyle_ros.io import motion
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.groups import SAMPLE_ROWS
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND
+from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND, Kind
 from drivestyle_ros.traffic.road import Road
 
 MEASURES = ("s", "d", "length", "width", "speed", "spacing")
@@ -35,6 +37,19 @@ def stamps(time: pl.Expr, seconds_per_unit: float) -> pl.Expr:
     micros = (time * (seconds_per_unit * 1e6)).round()
     whole = pl.when(micros.is_finite()).then(micros.clip(-4e15, 4e15)).cast(pl.Int64)
     return (whole * 1000).alias("stamp")
+
+
+def kinds(labels: pl.Series, codes: Mapping[Any, int], unknown: Counter[Any]) -> pl.Series:
+    """`unknown` counts the labels that have no code."""
+    found = labels.replace_strict(codes, default=None, return_dtype=pl.UInt8)
+    unknown.update(dict(labels.filter(found.is_null()).drop_nulls().value_counts().iter_rows()))
+    return found.fill_null(int(Kind.UNKNOWN))
+
+
+def note_unknown_kinds(unknown: Counter[Any], account: Account) -> None:
+    if unknown:
+        some = ", ".join(repr(str(label)[:40]) for label in sorted(unknown)[:5])
+        account.note(f"{unknown.total():,} rows have a vehicle class that is not known: {some}")
 
 
 def in_frames(rows: pl.DataFrame, account: Account) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Any table of tracks, as recordings."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,13 @@ from drivestyle_ros.io import highd, ngsim
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.assembly import ONCOMING
 from drivestyle_ros.io.ego import with_egos
-from drivestyle_ros.io.layout import find_header, match_columns, require_columns, sample_lines
+from drivestyle_ros.io.layout import (
+    Column,
+    find_header,
+    match_columns,
+    require_columns,
+    sample_lines,
+)
 from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.mapping import DATE, ColumnMapping
 from drivestyle_ros.io.native import read_mapped
@@ -57,14 +63,19 @@ def recording_from_table(
     mapping: Mapping[str, Any] | None = None,
     name: str = "table",
 ) -> Recording:
-    """From a pandas or Polars DataFrame. `mapping` has the keys of a column mapping file."""
+    """From a pandas or Polars DataFrame, of NGSIM's columns, this package's or mapped ones.
+
+    `mapping` has the keys of a column mapping file.
+    """
     options = options or InputOptions()
     given = _mapping(options) if mapping is None else ColumnMapping.checked(mapping, "mapping")
-    labels = list(table.columns)
-    positions = require_columns(name, [str(label) for label in labels], given.table_columns())
-    columns = [_series(table[labels[k]], item.name, item.kind) for item, k in positions.items()]
     account = Account(name, rows=len(table))
-    found = read_mapped([pl.DataFrame(columns)], name, given, given_line(options), account)
+    if given == ColumnMapping() and _is_ngsim([str(label) for label in table.columns]):
+        _refuse_line(name, options)
+        found = ngsim.read_ngsim([_rows(table, ngsim.COLUMNS, name)], name, options.units, account)
+    else:
+        rows = _rows(table, given.table_columns(), name)
+        found = read_mapped([rows], name, given, given_line(options), account)
     recording, *others = _not_empty(found, account)
     if others:
         raise InputError(f"{name}: holds {len(others) + 1} recordings; pass one at a time")
@@ -88,17 +99,17 @@ def tables_in(folder: Path) -> list[Path]:
 
 
 def _read_file(path: Path, options: InputOptions, account: Account) -> Iterator[Recording]:
-    if path.is_file() and highd.part_of(path)[1].endswith("meta"):
-        path = highd.sibling(path, "tracks") or path
+    path = highd.tracks_of(path)
     name, mapping = _TABLE.sub("", path.name), _mapping(options)
     own = mapping.table_columns()
     if not options.columns:
         known = [*ngsim.COLUMNS, *highd.COLUMNS, *own]
         header = find_header(sample_lines(path), known, ngsim.HEADERLESS)[2]
         found = {column.name for column in match_columns(header, known)}
-        if found & {"Local_X", "Local_Y", "Global_Time"} and not found >= {"s", "d"}:
+        if _is_ngsim(header):
             _refuse_line(path, options)
-            return ngsim.read_ngsim(path, name, options.units, account)
+            chunks = read_chunks(path, ngsim.COLUMNS, account, ngsim.HEADERLESS)
+            return ngsim.read_ngsim(chunks, name, options.units, account)
         if found >= {"xVelocity", "height"}:
             _refuse_line(path, options)
             return highd.read_highd(path, name, account)
@@ -110,7 +121,13 @@ def _read_file(path: Path, options: InputOptions, account: Account) -> Iterator[
     return read_mapped(read_chunks(path, own, account), name, mapping, given_line(options), account)
 
 
-def _refuse_line(path: Path, options: InputOptions) -> None:
+def _is_ngsim(header: Sequence[str]) -> bool:
+    known = [*ngsim.COLUMNS, Column("s"), Column("d")]
+    found = {column.name for column in match_columns(header, known)}
+    return bool(found & {"Local_X", "Local_Y", "Global_Time"}) and not found >= {"s", "d"}
+
+
+def _refuse_line(path: Path | str, options: InputOptions) -> None:
     if options.reference_line:
         raise InputError(
             f"{path}: is already measured along its road; to use a reference line, "
@@ -133,19 +150,31 @@ def _not_empty(found: Iterable[Recording], account: Account) -> list[Recording]:
     return recordings
 
 
+def _rows(table: Any, columns: Sequence[Column], name: str) -> pl.DataFrame:
+    labels = list(table.columns)
+    positions = require_columns(name, [str(label) for label in labels], columns)
+    return pl.DataFrame(
+        [_series(table[labels[k]], item.name, item.kind) for item, k in positions.items()]
+    )
+
+
 def _series(column: Any, name: str, kind: type) -> pl.Series:
     """Through NumPy, because Polars needs pyarrow to take pandas' own types."""
     values = column.to_numpy("M8[us]") if getattr(column.dtype, "tz", None) else column.to_numpy()
-    if values.dtype.kind == "O":
+    # Whole numbers with a gap would become floats, which merge long ids.
+    if values.dtype.kind == "O" or (values.dtype.kind == "f" and "Int" in str(column.dtype)):
         present = column.is_not_null() if isinstance(column, pl.Series) else column.notna()
-        values = [str(value) if ok else None for value, ok in zip(values, present, strict=True)]
+        cells = zip(column.to_list(), present, strict=True)
+        values = [str(value).strip() if ok else None for value, ok in cells]
     series = pl.Series(name, values)
     if series.dtype.is_temporal() and kind is float:
         return series.dt.cast_time_unit("us").to_physical() / 1e6
     try:
         if series.dtype.is_float():
             series = series.fill_nan(None)
-        return series.cast(pl.String) if kind is str else series.cast(pl.Float64).fill_nan(None)
+        if kind is str:
+            return series.cast(pl.String)
+        return series.cast(pl.Float64).fill_nan(None).cast(pl.Int64 if kind is int else pl.Float64)
     except pl.exceptions.PolarsError as error:
         advice = f"; for dates, give time the unit {DATE}" * (name == "time")
         raise InputError(f"column {column.name} does not hold numbers{advice}") from error

@@ -1,6 +1,7 @@
 """highD recordings: NN_tracks.csv, with NN_recordingMeta.csv and NN_tracksMeta.csv beside it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -40,6 +41,19 @@ def part_of(path: Path) -> tuple[str, str]:
     return (match[1], match[2].lower()) if match else ("", "")
 
 
+def companions(path: Path) -> list[Path]:
+    """The meta files that are read with these tracks."""
+    if part_of(path)[1] != "tracks" or not path.is_file():
+        return []
+    return list(filter(None, (sibling(path, "recordingMeta"), sibling(path, "tracksMeta"))))
+
+
+def tracks_of(path: Path) -> Path:
+    """A meta file stands for its recording's tracks, and any other path for itself."""
+    is_meta = path.is_file() and part_of(path)[1].endswith("meta")
+    return (sibling(path, "tracks") or path) if is_meta else path
+
+
 def sibling(path: Path, part: str) -> Path | None:
     wanted = (part_of(path)[0], part.lower())
     return next((file for file in sorted(path.parent.iterdir()) if part_of(file) == wanted), None)
@@ -58,10 +72,11 @@ def read_highd(path: Path, name: str, account: Account) -> Iterator[Recording]:
     if not 0 < (meta["frameRate"] or 0) <= 1000:
         raise InputError(f"{meta_path}, line {meta['line']}: frameRate is {meta['frameRate']}")
     upper, lower = (_markings(meta_path, meta, side) for side in ("upper", "lower"))
-    rows = pl.concat(read_chunks(path, COLUMNS, account)).select(
+    rows = pl.concat(read_chunks(path, COLUMNS, account))
+    rows = rows.select(
         assembly.stamps(pl.col("frame"), 1 / meta["frameRate"]),
         "id",
-        kind=pl.col("id").replace_strict(_kinds(path, account), default=0, return_dtype=pl.UInt8),
+        kind=_kinds(path, rows["id"], account),
         x=pl.col("x") + pl.col("width") / 2,
         y=pl.col("y") + pl.col("height") / 2,
         length="width",
@@ -99,12 +114,17 @@ def _markings(path: Path, meta: dict[str, str], side: str) -> list[float]:
     return [first, second, *others]
 
 
-def _kinds(path: Path, account: Account) -> dict[int, int]:
+def _kinds(path: Path, ids: pl.Series, account: Account) -> pl.Series:
     classes_path = sibling(path, "tracksMeta")
     if not classes_path:
         account.note("no tracksMeta file, so cars and trucks are not told apart")
-        return {}
+        return pl.repeat(int(Kind.UNKNOWN), len(ids), dtype=pl.UInt8, eager=True)
     table = read_table(classes_path, _CLASSES)
     account.notes += table.losses.notes
     rows = table.rows.drop_nulls().select("id", pl.col("class").str.to_lowercase())
-    return {vehicle: int(_KINDS.get(label, Kind.UNKNOWN)) for vehicle, label in rows.iter_rows()}
+    absent = f"no row in {classes_path.name}"
+    labels = ids.replace_strict(dict(rows.iter_rows()), default=absent, return_dtype=pl.String)
+    unknown: Counter[str] = Counter()
+    kinds = assembly.kinds(labels, _KINDS, unknown)
+    assembly.note_unknown_kinds(unknown, account)
+    return kinds

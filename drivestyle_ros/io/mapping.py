@@ -26,6 +26,7 @@ _KINDS = {
     **{kind.name.lower(): kind for kind in Kind},
     **dict.fromkeys(("van", "passenger", "auto"), Kind.CAR),
     **dict.fromkeys(("bus", "trailer", "lorry"), Kind.TRUCK),
+    **dict.fromkeys(("motorbike", "moped"), Kind.MOTORCYCLE),
     **dict.fromkeys(("pedestrian", "person", "bicycle", "cyclist", "animal"), Kind.OBSTACLE),
 }
 CENTRE_AHEAD = {"centre": 0.0, "center": 0.0, "front": -0.5, "rear": 0.5}  # in lengths

@@ -10,9 +10,9 @@ from drivestyle_ros.traffic.frames import SECOND, Kind
 
 STRETCH = 16  # samples, over which a vehicle's travel stands out from the noise in its position
 MOVED = 3.0  # m in a stretch
-FASTEST = 100.0  # m/s
+FASTEST = 70.0  # m/s, of the usual vehicle
 MAX_SLANT = 0.2  # m across the road per metre along it; a lane change has half that
-WIDEST = 4.0  # m
+LARGEST = {"width": 4.0, "length": 30.0}  # m, of the usual vehicle
 
 _STAMP = pl.col("stamp")
 _STEP = pl.when(pl.col("id").diff() == 0).then(_STAMP.diff())  # needs rows in track order
@@ -23,22 +23,26 @@ def check_units(rows: pl.DataFrame, file: str) -> None:
     travel, seconds = pl.col("travel").abs(), pl.col("seconds")
     expected = pl.col("speed").abs() * seconds
     moving = _stretches(rows).filter(pl.max_horizontal(travel, expected) > MOVED)
-    ratios = (travel / expected).drop_nulls()
-    rate, ratio, count = moving.select(
-        rate=(travel / seconds).median(), ratio=ratios.median(), count=ratios.len()
-    ).row(0)
-    if count >= 3 and not 0.55 < ratio < 1.8:
-        raise InputError(
-            f"{file}: positions change {ratio:.4g} times as fast as the speeds say; check "
-            "the units of time, position and speed, and that a curved road has a reference line"
-        )
-    if len(moving) >= 3 and rate > FASTEST:
+    # Stretches picked by speed alone are not lengthened by noise, and tell mph from km/h.
+    for picked, enough, limit in ((moving, 3, 1.8), (moving.filter(expected > MOVED), 10, 1.33)):
+        ratios = (travel / expected).drop_nulls()
+        ratio, count = picked.select(ratios.median(), count=ratios.len()).row(0)
+        if count >= enough and not 1 / limit < ratio < limit:
+            raise InputError(
+                f"{file}: positions change {ratio:.4g} times as fast as the speeds say; check "
+                "the units of time, position and speed, and that a curved road has a reference line"
+            )
+    forward = moving.filter(pl.col("travel") > MOVED)["speed"].drop_nulls()
+    if len(forward) >= 3 and 2 * (forward < 0).sum() > len(forward):
+        raise InputError(f"{file}: speeds are negative where positions grow; negate one of them")
+    if len(moving) >= 3 and (rate := moving.select((travel / seconds).median()).item()) > FASTEST:
         raise InputError(
             f"{file}: vehicles move at {rate:.0f} m/s; check the units of time and position"
         )
-    width = rows.select(pl.col("width").filter(pl.col("kind") != Kind.OBSTACLE).median()).item()
-    if width and width > WIDEST:
-        raise InputError(f"{file}: the usual vehicle is {width:.1f} m wide; check the units")
+    for name, largest in LARGEST.items():
+        size = rows.select(pl.col(name).filter(pl.col("kind") != Kind.OBSTACLE).median()).item()
+        if size and size > largest:
+            raise InputError(f"{file}: the usual vehicle's {name} is {size:.1f} m; check the units")
 
 
 def check_straight(rows: pl.DataFrame, file: str) -> None:

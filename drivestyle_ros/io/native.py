@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -52,10 +53,13 @@ def read_mapped(
     account: Account,
 ) -> Iterator[Recording]:
     """`chunks` have the columns of `mapping.table_columns`. A recording for each `recording`."""
+    unknown: Counter[str] = Counter()
     with Groups(account.file) as groups:
         for chunk in chunks:
-            rows = _in_road_frame(_in_si_units(chunk, mapping, account), mapping, line, account)
-            groups.add(rows, ("recording",))
+            rows = _in_si_units(chunk, mapping, account)
+            rows = rows.with_columns(assembly.kinds(rows["kind"], mapping.kind_codes(), unknown))
+            groups.add(_in_road_frame(rows, mapping, line, account), ("recording",))
+        assembly.note_unknown_kinds(unknown, account)
         for (label,) in sorted(groups.sizes):
             rows = pl.concat(groups.take((label,)))
             once = _given_once(rows, account)
@@ -94,7 +98,6 @@ def _in_si_units(rows: pl.DataFrame, mapping: ColumnMapping, account: Account) -
     if "lane" in rows:  # the number at its end, as in SUMO's E0_1
         number = pl.col("lane").str.extract(r"(^-\d+|\d+)(?:[.,]0*)?$")
         rows = rows.with_columns(number.cast(pl.Int32, strict=False))
-    kind = pl.col("kind").str.to_lowercase() if "kind" in rows else pl.lit("")
     return rows.with_columns(
         stamp,
         *(
@@ -103,7 +106,7 @@ def _in_si_units(rows: pl.DataFrame, mapping: ColumnMapping, account: Account) -
             if name in rows and name != "time"
         ),
         id=pl.col("vehicle_id").replace_strict(ids, default=None, return_dtype=pl.Int64),
-        kind=kind.replace_strict(mapping.kind_codes(), default=0, return_dtype=pl.UInt8),
+        kind=pl.col("kind").str.to_lowercase() if "kind" in rows else pl.lit(None, pl.String),
         recording=pl.col("recording").fill_null("") if "recording" in rows else pl.lit(""),
     )
 

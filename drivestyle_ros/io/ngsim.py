@@ -1,8 +1,8 @@
 """NGSIM trajectory tables: 18 or 24 columns, the portal's 25, or a selection of them."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
@@ -10,9 +10,9 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.groups import Groups, Key
-from drivestyle_ros.io.ngsim_sites import metres_per_unit, road_of, site_of
+from drivestyle_ros.io.ngsim_sites import FOOT, metres_per_unit, road_of, site_of
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.io.tables import LINE, Column, read_chunks
+from drivestyle_ros.io.tables import LINE, Column
 from drivestyle_ros.traffic.frames import Kind
 
 _FIRST = (
@@ -50,14 +50,21 @@ _DIRECTIONS = {0: "", 2: "north", 4: "south"}  # 1 and 3 are the cross streets
 _SOUTH = 4
 _TIME, _FRAME, _VEHICLE = pl.col("Global_Time"), pl.col("Frame_ID"), pl.col("Vehicle_ID")
 _OFFSET = _TIME - _FRAME_MS * _FRAME  # constant within a period
+_TO_MS = (_TIME * 1000).round()  # for those who converted to SI units
 
 
-def read_ngsim(path: Path, name: str, units: str, account: Account) -> Iterator[Recording]:
-    """A recording for each site, direction and period."""
+def read_ngsim(
+    chunks: Iterable[pl.DataFrame], name: str, units: str, account: Account
+) -> Iterator[Recording]:
+    """`chunks` have `COLUMNS`. A recording for each site, direction and period."""
     account.format = "NGSIM"
+    unknown: Counter[int] = Counter()
     with Groups(account.file) as sites:
-        for chunk in read_chunks(path, COLUMNS, account, HEADERLESS):
-            sites.add(_compact(chunk, account), ("Location", "Direction"))
+        for chunk in chunks:
+            rows = _compact(chunk, account)
+            rows = rows.with_columns(kind=assembly.kinds(rows["v_Class"], _KINDS, unknown))
+            sites.add(rows, ("Location", "Direction"))
+        assembly.note_unknown_kinds(unknown, account)
         keys = _without_cut_location(sites, account)
         if not keys:
             return
@@ -72,11 +79,18 @@ def _periods(
     sites: Groups, key: Key, name: str, scale: float, account: Account
 ) -> Iterator[Recording]:
     (location, direction), sample = key, sites.sample(key)
+    in_seconds = not _frames_follow_time(sample) and _frames_follow_time(
+        sample.with_columns(_TO_MS)
+    )
+    millis = _TO_MS if in_seconds else _TIME
+    sample = sample.with_columns(millis)
     site = site_of(location, sample.select(_TIME.median()).item())
     time, period = _clock(sample, account)
     with Groups(account.file) as periods:
         for chunk in sites.take(key):
-            rows = chunk.with_columns(assembly.stamps(time, 1e-3), period=period)
+            rows = chunk.with_columns(millis).with_columns(
+                assembly.stamps(time, 1e-3), period=period
+            )
             rows = assembly.keep(rows, pl.col("stamp").is_not_null(), account, assembly.UNTIMED)
             periods.add(_in_road_frame(rows, scale, direction == _SOUTH), ("period",))
         for number, offset in enumerate(offsets := sorted(periods.sizes), 1):
@@ -84,7 +98,8 @@ def _periods(
             if len(rows):
                 road, note = road_of(rows, site, urban=bool(direction))
                 label = f"{name}_period{number}" if len(offsets) > 1 else name
-                made = assembly.recording(label, _spacing_of_unseen_leaders(rows), road, account)
+                rows = _spacing_of_unseen_leaders(rows, account.file)
+                made = assembly.recording(label, rows, road, account)
                 yield replace(made, notes=(note,) if note else ())
 
 
@@ -92,7 +107,7 @@ def _compact(chunk: pl.DataFrame, account: Account) -> pl.DataFrame:
     if "Global_Time" not in chunk and "Frame_ID" not in chunk:
         raise InputError(f"{account.file}: no column Global_Time or Frame_ID")
     absent = (item for item in COLUMNS if item.name not in chunk)
-    chunk = chunk.drop(LINE).with_columns(
+    chunk = chunk.drop(LINE, strict=False).with_columns(
         pl.lit(None, pl.String if item.kind is str else pl.Float64).alias(item.name)
         for item in absent
     )
@@ -127,7 +142,10 @@ def _clock(sample: pl.DataFrame, account: Account) -> tuple[pl.Expr, pl.Expr]:
                 f"{account.file}: Global_Time is destroyed (rounded to the likes of 1.11885E+12, "
                 "as spreadsheets do) and there is no Frame_ID; export the original data again"
             )
-        account.note("Global_Time is missing or rounded off, so times come from Frame_ID at 10 Hz")
+        account.note(
+            "Global_Time is missing or rounded off, so times come from Frame_ID at 10 Hz "
+            "and periods cannot be told apart"
+        )
         return _FRAME * _FRAME_MS, pl.lit(0)
     if _frames_follow_time(sample):
         return pl.when(_FRAME.is_not_null()).then(_TIME), _OFFSET
@@ -163,8 +181,8 @@ def _in_road_frame(rows: pl.DataFrame, scale: float, southbound: bool) -> pl.Dat
         "stamp",
         "period",
         "Preceding",
+        "kind",
         id=_VEHICLE,
-        kind=pl.col("v_Class").replace_strict(_KINDS, default=0, return_dtype=pl.UInt8),
         s=pl.col("Local_Y") * sign - length.fill_null(_USUAL_LENGTH) / 2,
         d=pl.col("Local_X") * -sign,
         length=length,
@@ -175,7 +193,7 @@ def _in_road_frame(rows: pl.DataFrame, scale: float, southbound: bool) -> pl.Dat
     )
 
 
-def _spacing_of_unseen_leaders(rows: pl.DataFrame) -> pl.DataFrame:
+def _spacing_of_unseen_leaders(rows: pl.DataFrame, file: str) -> pl.DataFrame:
     if rows["Preceding"].is_null().all():
         return rows
     # Rows are in order of frame and id, so one number for both can be searched for.
@@ -184,4 +202,12 @@ def _spacing_of_unseen_leaders(rows: pl.DataFrame) -> pl.DataFrame:
     present, sought = rows.select(frame + pl.col("id"), sought=frame + pl.col("Preceding"))
     found = present.to_numpy().searchsorted(sought.fill_null(0).to_numpy()).clip(max=len(rows) - 1)
     seen = (present[found] == sought) & rows["Preceding"].is_between(low, high)
+    front = rows.select(pl.col("s") + pl.col("length").fill_null(_USUAL_LENGTH) / 2).to_series()
+    ratio = ((front[found] - front) / rows["spacing"]).filter(seen).to_frame().median().item()
+    # Those who study car following convert Local_Y alone, and then no size or lane shows it.
+    if ratio and any(0.9 < ratio / mixed < 1.1 for mixed in (FOOT, 1 / FOOT)):
+        raise InputError(
+            f"{file}: of Local_Y and Space_Headway, one is in metres and one in feet; "
+            "use one unit, or give each column's with --columns"
+        )
     return rows.with_columns(spacing=pl.when(~seen.fill_null(False)).then("spacing"))

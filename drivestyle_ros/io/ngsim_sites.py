@@ -13,6 +13,7 @@ from drivestyle_ros.io.roads import LANE_WIDTH, fit_boundaries
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType
 
 FOOT = 0.3048
+_TRUCK = 3  # v_Class
 _NEAR_NOMINAL = 0.5  # m between a fitted line and that of 12 ft lanes
 _DAY, _CALIFORNIA = 86_400_000, -7 * 3_600_000  # ms
 
@@ -35,14 +36,17 @@ _SITES = {
 
 def metres_per_unit(rows: pl.DataFrame, units: str, account: Account) -> float:
     """`rows` is a sample, under NGSIM's names."""
-    sizes, positions = _unit_of_sizes(rows), _unit_of_positions(rows)
-    evidence = {unit for unit in (sizes, positions) if unit}
+    shown, positions = _units_of_sizes(rows), _unit_of_positions(rows)
+    sizes = next(iter(shown.values()), "")
+    evidence = {*shown.values(), positions} - {""}
     if units != "auto":
         if evidence - {units}:
             account.note(f"read in {units} as asked, though the numbers suggest otherwise")
     elif len(evidence) == 2:
+        shown["positions"] = positions
+        seen = (f"{name} like {unit}" for name, unit in shown.items() if unit)
         raise InputError(
-            f"{account.file}: vehicle sizes look like {sizes} but positions like {positions}; "
+            f"{account.file}: the units are mixed ({', '.join(seen)}); "
             "use one unit, or give each column's with --columns"
         )
     elif not positions and (not sizes or (sizes == "feet" and rows["Vehicle_ID"].n_unique() > 20)):
@@ -57,12 +61,14 @@ def metres_per_unit(rows: pl.DataFrame, units: str, account: Account) -> float:
     return FOOT if units == "feet" else 1.0
 
 
-def _unit_of_sizes(rows: pl.DataFrame) -> str:
-    # Half of any traffic is wider than 3.3 ft and narrower than 3.3 m.
-    for name, between in (("v_Width", 3.3), ("v_Length", 8.0)):
-        if size := rows.select(pl.col(name).filter(pl.col(name) > 0).median()).item():
-            return "feet" if size > between else "metres"
-    return ""
+def _units_of_sizes(rows: pl.DataFrame) -> dict[str, str]:
+    """Half of any traffic is wider than 3.3 ft and narrower than 3.3 m. Trucks are too long."""
+    short = pl.col("v_Class").ne_missing(_TRUCK)
+    return {
+        name: "feet" if size > between else "metres"
+        for name, between, usual in (("v_Width", 3.3, True), ("v_Length", 8.0, short))
+        if (size := rows.select(pl.col(name).filter(pl.col(name) > 0, usual).median()).item())
+    }
 
 
 def _unit_of_positions(rows: pl.DataFrame) -> str:

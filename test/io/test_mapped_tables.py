@@ -141,7 +141,7 @@ def test_noise_and_jitter_lose_no_vehicle(rate, jitter):
 
 def test_lane_names_and_columns_to_ignore(tmp_path):
     table = foreign_table().with_columns(lane=pl.format("E0_{}", "lane"), width=6.0)
-    with pytest.raises(InputError, match=r"6\.0 m wide"):
+    with pytest.raises(InputError, match=r"width is 6\.0 m"):
         mapped(tmp_path, table)
     (recording,) = mapped(tmp_path, table, MAPPING.replace("type}", "type, width: }")).recordings
     assert recording.road.lanes == 2
@@ -153,3 +153,29 @@ def test_a_rotated_road_needs_a_reference_line(angle):
     table = noisy_jam(10).select("time", "id", x=s * math.cos(angle), y=s * math.sin(angle))
     with pytest.raises(InputError, match="give a reference line"):
         recording_from_table(table)
+
+
+def test_a_misspelt_class_is_counted(tmp_path):
+    account = mapped(tmp_path, foreign_table(), MAPPING.replace("LKW", "LKV")).account
+    assert "20 rows have a vehicle class that is not known: 'lkw'" in account["notes"]
+    assert not any("class" in note for note in mapped(tmp_path, foreign_table()).account["notes"])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"speed": -20.0}, "speeds are negative"), ({"length": 460.0}, "length is 460")],
+)
+def test_a_wrong_sign_of_speed_or_unit_of_length_is_refused(change, cause):
+    time = np.arange(80) / 10
+    with pytest.raises(InputError, match=cause):
+        recording_from_table(pl.DataFrame({"time": time, "id": 1, "s": 20 * time, "d": 0} | change))
+
+
+def test_long_ids_stay_apart_when_one_is_missing():
+    ids = [2**60, 2**60 + 1, None]
+    table = {"time": [0.0] * 3, "s": [0.0, 20, 40], "d": [0.0] * 3}
+    for frame in (
+        pl.DataFrame(table | {"id": ids}),
+        pd.DataFrame(table | {"id": pd.array(ids, "Int64")}),
+    ):
+        assert recording_from_table(frame).ids.tolist() == ids[:2]

@@ -19,7 +19,7 @@ from io_scenes import (
 from benchmarks.synthetic import write_ngsim
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import groups
-from drivestyle_ros.io.datasets import read_dataset
+from drivestyle_ros.io.datasets import read_dataset, recording_from_table
 from drivestyle_ros.io.ngsim import HEADERLESS
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.traffic.frames import SECOND, Kind
@@ -76,15 +76,30 @@ def test_units_that_cannot_be_told_or_are_mixed_are_refused(tmp_path):
     with pytest.raises(InputError, match="--units metres"):
         read_saved(bare, tmp_path)
     assert read_saved(bare, tmp_path, units="metres").recordings[0].speed[0] == 41 * FOOT
+    table = ngsim_table().with_columns(Preceding=VEHICLE + 3, Space_Headway=270.0)
     for converted, message in (
-        (("Local_X", "Local_Y", "v_Vel"), "sizes look like feet but positions like metres"),
+        (("Local_X", "Local_Y", "v_Vel"), "v_Length like feet, positions like metres"),
+        (("v_Length",), "v_Width like feet, v_Length like metres"),
+        (("Local_Y", "v_Vel"), "Local_Y and Space_Headway"),
+        (("Space_Headway",), "Local_Y and Space_Headway"),
         (("Local_Y",), "as fast as the speeds say"),
         (("v_Vel",), "as fast as the speeds say"),
     ):
         with pytest.raises(InputError, match=message):
-            read_saved(ngsim_table().with_columns(pl.col(converted) * FOOT), tmp_path)
+            read_saved(table.with_columns(pl.col(converted) * FOOT), tmp_path)
     with pytest.raises(InputError, match="units of time"):
-        read_saved(ngsim_table().with_columns(TIME / 1000), tmp_path)
+        read_saved(table.with_columns(TIME / 1000).drop("Frame_ID"), tmp_path)
+    with pytest.raises(InputError, match=r"1\.467 times as fast"):
+        read_saved(table.with_columns(pl.col("v_Vel") * 3600 / 5280), tmp_path)
+
+
+def test_times_in_seconds_and_data_frames_give_the_files_recording(tmp_path):
+    table = ngsim_table()
+    (clean,) = read_saved(table, tmp_path).recordings
+    assert_same_recording(recording_from_table(table), clean)
+    assert_same_recording(recording_from_table(pd.read_csv(tmp_path / "scene.csv")), clean)
+    (in_seconds,) = read_saved(table.with_columns(TIME / 1000), tmp_path).recordings
+    assert_same_recording(in_seconds, clean)
 
 
 def test_spacing_is_kept_only_where_the_leader_is_missing(tmp_path):
