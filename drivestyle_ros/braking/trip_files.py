@@ -11,6 +11,7 @@ from drivestyle_ros.braking.model import STYLES
 from drivestyle_ros.braking.profiles import BrakeDecoder
 from drivestyle_ros.braking.trips import Trip
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.can_logs import read_can_log
 from drivestyle_ros.io.tables import LINE, Column, read_table
 from drivestyle_ros.traffic.frames import SECOND
@@ -18,11 +19,9 @@ from drivestyle_ros.traffic.frames import SECOND
 MAX_PERIOD = 2.0  # s; slower sampling misses whole brakings
 MAX_TIME = 9e9  # s; more is a date in milliseconds, and overflows a stamp
 _SYNONYMS = {
-    "normal": "ordinary",
-    "moderate": "ordinary",
-    "mild": "conservative",
-    "defensive": "conservative",
-    "calm": "conservative",
+    "sporty": "aggressive",
+    **dict.fromkeys(("normal", "moderate", "average"), "ordinary"),
+    **dict.fromkeys(("mild", "defensive", "calm", "cautious", "gentle", "slow"), "conservative"),
 }
 _LABELS = ("driver", "trip", "style")
 
@@ -38,7 +37,10 @@ def read_trips(paths: Sequence[Path], labelled: bool = True) -> list[Trip]:
 
 
 def read_can_trip(path: Path, decoder: BrakeDecoder) -> Trip:
-    frames = list(read_can_log(path, decoder.id.__eq__))
+    losses = Account(str(path))
+    frames = list(read_can_log(path, decoder.id.__eq__, losses))
+    for note in losses.notes:
+        _log.warning("%s", note)
     values = np.array([decoder.decode(frame) for frame in frames])
     readable = np.isfinite(values)
     if not readable.any():

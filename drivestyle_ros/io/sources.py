@@ -10,6 +10,7 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.can_logs import is_can_log, read_can_log
 from drivestyle_ros.io.datasets import read_dataset, tables_in
+from drivestyle_ros.io.highd import tracks_of
 from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.source import CanFilter, Input, Message, Source
@@ -58,10 +59,14 @@ def open_input(
     return Input(sources, lambda: dataset.account)
 
 
-def expand_inputs(path: Path) -> list[Path]:
-    """The bags, CAN logs and tables in a folder, to be opened one by one; else the path itself."""
+def expand_inputs(*paths: Path) -> list[Path]:
+    """Inputs to open one by one: a folder's are listed, and highD's three files count as one."""
+    return list(dict.fromkeys(file for path in paths for file in _inputs_at(path)))
+
+
+def _inputs_at(path: Path) -> list[Path]:
     if not path.is_dir() or is_bag(path):
-        return [path]
+        return [tracks_of(path)]
     others = (item for item in path.iterdir() if is_bag(item) or is_can_log(item))
     return sorted({*tables_in(path), *others}) or [path]
 
@@ -95,13 +100,7 @@ def _can_frames(
     if wants and not wants(first.id):
         account.used += 1
         yield first  # times count from it
-    before = account.used
-    try:
-        for frame in read_can_log(path, wants):
-            account.used += 1
-            yield frame
-    except InputError as error:
-        if account.used == before:
-            raise
-        account.note(f"{error}; the log is truncated or damaged there")
-    account.rows = account.used
+    for frame in read_can_log(path, wants, account):
+        account.used += 1
+        yield frame
+    account.rows = account.used + account.dropped.total()

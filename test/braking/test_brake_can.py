@@ -14,6 +14,7 @@ from drivestyle_ros.braking.profiles import BrakeDecoder, Profile
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.can_logs import read_can_log
 
 DBC = """VERSION ""
@@ -112,20 +113,25 @@ def test_every_log_format_gives_the_same_brakings(car, tmp_path, name):
 @pytest.mark.parametrize("wants", [None, (291).__eq__])
 def test_a_damaged_log_gives_what_it_can_and_names_the_line(tmp_path, wants):
     path = tmp_path / "cut.log"
-    path.write_text("(1.0) can0 064#00\n(1.1) can0 123#0000\n(1.2) ca")
-    frames = []
-    with pytest.raises(InputError, match=r"cut\.log.*line 3"):
-        frames.extend(read_can_log(path, wants))
-    assert frames[-1].id == 291
+    path.write_text("(1.0) can0 064#00\nDROPCOUNT: 2\n(1.1) can0 123#0000\n(1.2) can0 123#000")
+    losses = Account("")
+    assert list(read_can_log(path, wants, losses))[-1].stamp == 1_100_000_000
+    assert losses.dropped.total() == 2
+    assert "cut.log: line 2" in losses.notes[0]
 
 
-@pytest.mark.parametrize("name", ["a.log.gz", "a.blf"])
-def test_a_truncated_packed_log_is_reported(tmp_path, name):
-    path = tmp_path / name
+@pytest.mark.parametrize(
+    ("name", "cut"), [("a.log", 3), ("a.log.gz", 300), ("a.asc", 25), ("a.blf", 300)]
+)
+def test_a_truncated_log_is_reported(tmp_path, name, cut):
+    path, losses = tmp_path / name, Account("")
     write_log(path)
-    path.write_bytes(path.read_bytes()[:-300])
-    with pytest.raises(InputError, match=name):
-        list(read_can_log(path))
+    assert list(read_can_log(path, None, losses))
+    assert not losses.notes
+    path.write_bytes(path.read_bytes()[:-cut])
+    assert list(read_can_log(path, None, losses))
+    assert f"{name}: " in losses.notes[0]
+    assert "truncated" in losses.notes[0]
 
 
 def test_a_log_of_another_bus_is_reported(tmp_path):

@@ -122,3 +122,10 @@ def test_bad_trips_are_refused_with_file_and_cause(tmp_path, capsys, verb, text,
     assert "bad.csv" in message
     assert cause in message
     assert not (tmp_path / "out").exists()
+
+
+def test_trips_with_no_braking_are_counted(table, tmp_path, capsys):
+    (tmp_path / "idle.csv").write_text(HEADER + "driver 1,idle,normal,0,0\n")
+    given = [str(table), str(tmp_path / "idle.csv"), f"--out={tmp_path / 'out'}"]
+    assert main(["evaluate", "braking", *given]) == 0
+    assert "1 of them have no braking" in capsys.readouterr().out

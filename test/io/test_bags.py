@@ -129,7 +129,7 @@ def test_can_logs(tmp_path):
     log.write_text(CAN_LOG + "(5.06")
     account = open_input(log).account
     assert account["used"] == 3
-    assert "truncated" in account["notes"][0]
+    assert "truncated" in account["notes"][-1]
 
 
 def test_bad_input_leaves_nothing_and_nothing_is_overwritten(scene, tmp_path, capsys):

@@ -43,8 +43,17 @@ def test_any_of_the_files_or_their_folder_names_the_recording(tmp_path):
     write_highd(tmp_path, "08")
     assert read_dataset(tmp_path / "08_recordingMeta.csv").recordings[0].name == "08_tracks_upper"
     assert [path.name for path in expand_inputs(tmp_path)] == ["07_tracks.csv", "08_tracks.csv"]
+    assert expand_inputs(*sorted(tmp_path.iterdir())) == expand_inputs(tmp_path)
     egos = [item.ego_id for item in read_dataset(tmp_path, InputOptions(ego=2)).recordings]
     assert egos == [-1, 2, -1, 2]
+
+
+def test_vehicles_with_no_known_class_are_counted(tmp_path):
+    write_highd(tmp_path)
+    (tmp_path / "07_tracksMeta.csv").write_text("id,class\n1,Truk\n")
+    (note,) = read_dataset(tmp_path).account["notes"]
+    assert note.startswith("40 rows")
+    assert "'truk'" in note
 
 
 def test_a_missing_meta_file_is_named(tmp_path):

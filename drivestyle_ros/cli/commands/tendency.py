@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -96,7 +95,7 @@ def _sources(arguments: Namespace) -> Iterator[Source]:
     from drivestyle_ros.io.account import describe_account
     from drivestyle_ros.io.sources import expand_inputs, open_input
 
-    for path in chain.from_iterable(map(expand_inputs, arguments.inputs)):
+    for path in expand_inputs(*arguments.inputs):
         opened = open_input(path, input_options(arguments))
         yield from opened.sources
         if opened.account["dropped"] or opened.account["notes"]:

@@ -46,6 +46,8 @@ def evaluate(inputs: Sequence[Path], seed: int, workers: Workers) -> Outcome:
         verdicts = leave_drivers_out(trips, seed, workers)
     except InputError as error:
         raise InputError(f"{outcome.data}: {error}") from error
+    if unscored := len(trips) - round(sum(verdict.trips[0].sum() for verdict in verdicts)):
+        outcome.data += f"; {unscored} of them have no braking, and are not scored"
     _add_unseen(outcome, {"given trips": verdicts}, seed)
     outcome.tables["drivers"] = [_driver_row(verdict) for verdict in verdicts]
     try:
