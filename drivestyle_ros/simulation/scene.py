@@ -1,4 +1,4 @@
-"""The demo scene: the ego is held up by a truck while an aggressive driver comes up beside it."""
+"""The demo scene: the ego is held up by a truck, with an aggressive driver in the next lane."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,36 +9,46 @@ from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.simulation.drivers import draw_driver
 from drivestyle_ros.simulation.episode import run_episode
 from drivestyle_ros.simulation.network import Placement, State
-from drivestyle_ros.simulation.scenarios import EGO, NO_LANE_CHANGES, Scenario, Script
+from drivestyle_ros.simulation.scenarios import EGO, NO_LANE_CHANGES, RING, STEP, Scenario, Script
 from drivestyle_ros.style.result import Style
 
 SECONDS = 40.0
+DENSITY = 24.0  # vehicles per km and lane
 _COLUMNS = ("ids", "kind", "s", "d", "length", "width", "speed", "spacing")
 
 
 class _HeldUp(Script):
+    """The aggressive driver is behind a car that moves to the left lane and speeds up."""
+
     def arrange(self, placements: list[Placement]) -> list[Placement]:
-        truck = draw_driver(self._random, truck_share=1, style=Style.ORDINARY)
-        pushy = draw_driver(self._random, truck_share=0, style=Style.AGGRESSIVE)
-        truck = replace(truck, speed_factor=1.0)
+        def driver(style: Style, truck_share: float, **values: Any) -> Any:
+            return replace(draw_driver(self._random, "IDM", truck_share, style), **values)
+
+        pushy = driver(Style.AGGRESSIVE, 0, headway=0.6, speed_factor=1.15)
         staged = [
-            placements[EGO]._replace(lane=2, s=300.0, speed=27.0),
-            Placement(truck, 2, 375.0, 24.9),
-            Placement(truck, 3, 345.0, 24.9),
-            Placement(replace(pushy, speed_factor=1.25), 1, 170.0, 36.0),
+            placements[EGO]._replace(lane=3, s=300.0, speed=21.0),
+            Placement(driver(Style.ORDINARY, 1, speed_factor=0.85), 3, 345.0, 21.0),
+            Placement(driver(Style.ORDINARY, 0, speed_factor=0.63), 2, 280.0, 20.5),
+            Placement(pushy, 2, 261.0, 20.5),
         ]
-        clear = {1: 600.0, 2: 480.0, 3: 400.0}
-        return [*staged, *(p for p in placements[1:] if not 120 < p.s < clear[p.lane])]
+        room = {1: (255, 305), 2: (215, 400), 3: (260, 380)}
+        others = (p for p in placements[1:] if not room[p.lane][0] < p.s < room[p.lane][1])
+        return [*staged, *others]
 
     def step(self, vehicle: Any, frame: int, state: State, entering: int) -> None:
         if frame == 0:
-            for number in "123":
-                vehicle.setLaneChangeMode(number, NO_LANE_CHANGES)
+            for name in "123":
+                vehicle.setLaneChangeMode(name, NO_LANE_CHANGES)
+            vehicle.setActionStepLength("2", STEP)
+        if frame == 40:
+            vehicle.changeLane("2", RING.sumo_index(1), STEP)
+        if frame == 80:
+            vehicle.setSpeedFactor("2", 0.95)
 
 
 def simulate_scene(seed: int) -> Recording:
     """What the shipped pipeline saw while it drove."""
-    frames = run_episode(None, Scenario((12.0,), script=_HeldUp), seed, SECONDS, lead_in=0).tracks
+    frames = run_episode(None, Scenario((DENSITY,), script=_HeldUp), seed, SECONDS, 0).tracks
     columns: dict[str, Any] = {
         name: np.concatenate([getattr(frame, name) for frame in frames]) for name in _COLUMNS
     }
