@@ -98,7 +98,7 @@ def _periods(
             if len(rows):
                 road, note = road_of(rows, site, urban=bool(direction))
                 label = f"{name}_period{number}" if len(offsets) > 1 else name
-                rows = _spacing_of_unseen_leaders(rows, account.file)
+                rows = _spacing_of_unseen_leaders(rows, scale, account)
                 made = assembly.recording(label, rows, road, account)
                 yield replace(made, notes=(note,) if note else ())
 
@@ -193,7 +193,7 @@ def _in_road_frame(rows: pl.DataFrame, scale: float, southbound: bool) -> pl.Dat
     )
 
 
-def _spacing_of_unseen_leaders(rows: pl.DataFrame, file: str) -> pl.DataFrame:
+def _spacing_of_unseen_leaders(rows: pl.DataFrame, scale: float, account: Account) -> pl.DataFrame:
     if rows["Preceding"].is_null().all():
         return rows
     # Rows are in order of frame and id, so one number for both can be searched for.
@@ -204,10 +204,14 @@ def _spacing_of_unseen_leaders(rows: pl.DataFrame, file: str) -> pl.DataFrame:
     seen = (present[found] == sought) & rows["Preceding"].is_between(low, high)
     front = rows.select(pl.col("s") + pl.col("length").fill_null(_USUAL_LENGTH) / 2).to_series()
     ratio = ((front[found] - front) / rows["spacing"]).filter(seen).to_frame().median().item()
-    # Those who study car following convert Local_Y alone, and then no size or lane shows it.
-    if ratio and any(0.9 < ratio / mixed < 1.1 for mixed in (FOOT, 1 / FOOT)):
+    # People convert only the columns that they use, which no size or lane need show.
+    misread = FOOT if scale == FOOT else 1 / FOOT  # the factor on a column in the other unit
+    if ratio and 0.9 < ratio / misread < 1.1:
         raise InputError(
-            f"{file}: of Local_Y and Space_Headway, one is in metres and one in feet; "
-            "use one unit, or give each column's with --columns"
+            f"{account.file}: Local_Y is in {'metres' if scale == FOOT else 'feet'}, unlike "
+            "Space_Headway; use one unit, or give each column's with --columns"
         )
+    if ratio and 0.9 < ratio * misread < 1.1:
+        account.note(f"Space_Headway is read in {'metres' if scale == FOOT else 'feet'}")
+        rows = rows.with_columns(pl.col("spacing") / misread)
     return rows.with_columns(spacing=pl.when(~seen.fill_null(False)).then("spacing"))

@@ -66,7 +66,7 @@ def _units_of_sizes(rows: pl.DataFrame) -> dict[str, str]:
     short = pl.col("v_Class").ne_missing(_TRUCK)
     return {
         name: "feet" if size > between else "metres"
-        for name, between, usual in (("v_Width", 3.3, True), ("v_Length", 8.0, short))
+        for name, between, usual in (("v_Width", 3.3, pl.lit(True)), ("v_Length", 8.0, short))
         if (size := rows.select(pl.col(name).filter(pl.col(name) > 0, usual).median()).item())
     }
 

@@ -80,8 +80,7 @@ def test_units_that_cannot_be_told_or_are_mixed_are_refused(tmp_path):
     for converted, message in (
         (("Local_X", "Local_Y", "v_Vel"), "v_Length like feet, positions like metres"),
         (("v_Length",), "v_Width like feet, v_Length like metres"),
-        (("Local_Y", "v_Vel"), "Local_Y and Space_Headway"),
-        (("Space_Headway",), "Local_Y and Space_Headway"),
+        (("Local_Y", "v_Vel"), "Local_Y is in metres"),
         (("Local_Y",), "as fast as the speeds say"),
         (("v_Vel",), "as fast as the speeds say"),
     ):
@@ -102,8 +101,10 @@ def test_times_in_seconds_and_data_frames_give_the_files_recording(tmp_path):
     assert_same_recording(in_seconds, clean)
 
 
-def test_spacing_is_kept_only_where_the_leader_is_missing(tmp_path):
+@pytest.mark.parametrize("in_metres", [(), IN_FEET[:-1], IN_FEET[-1:]])
+def test_spacing_is_kept_only_where_the_leader_is_missing(tmp_path, in_metres):
     table = ngsim_table().with_columns(Preceding=VEHICLE + 3, Space_Headway=270.0)
+    table = table.with_columns(pl.col(name) * FOOT for name in in_metres)
     (recording,) = read_saved(table, tmp_path).recordings
     np.testing.assert_allclose(recording.spacing, np.where(recording.ids > 3, 270 * FOOT, np.nan))
 
