@@ -1,6 +1,7 @@
 """drivestyle diff."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -115,7 +116,7 @@ def test_replays_of_can_logs_have_nothing_to_compare(pair, run):
         ("summary.json", lambda text: text.replace('version": 1', 'version": 9'), "format 9"),
         ("decisions.csv", None, "decisions.csv"),
         ("decisions.csv", lambda text: text.replace("action", "act"), "action"),
-        ("decisions.csv", lambda text: text.replace(",0.1000,", ",,"), "line 3: no recording or"),
+        ("decisions.csv", lambda text: re.sub(",0.10*,", ",,", text), "line 3: no recording or"),
         ("decisions.csv", lambda text: text[:-40], "truncated"),
     ],
 )
