@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import traceback
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -122,6 +123,8 @@ def _replay(job: _Job) -> str:
             replay_to_folder(job.path, job.prefix, draft, job.options, job.parameters)
     except (InputError, OSError) as error:
         return str(error) if job.path.name in str(error) else f"{job.path}: {error}"
+    except Exception:  # or every rerun would stop at the same file
+        return f"{job.path}: a fault in drivestyle itself\n{traceback.format_exc()}"
     return ""
 
 

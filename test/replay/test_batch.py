@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from distributed import LocalCluster
 
+from drivestyle_ros import batch
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.resources import DEMO_SCENE
 
@@ -103,3 +104,13 @@ def test_the_terminal_says_that_a_file_is_truncated(inputs, tmp_path, capsys):
     inputs[0].write_bytes(DEMO_SCENE.read_bytes()[:-20])
     assert replay(inputs[:1], tmp_path / "out") == 0
     assert "1 dropped (the file is truncated" in capsys.readouterr().out
+
+
+def test_an_unforeseen_fault_in_one_file_loses_no_other(inputs, tmp_path, monkeypatch, capsys):
+    def faulty(path, *others, real=batch.replay_to_folder):
+        return 1 / 0 if path == inputs[0] else real(path, *others)
+
+    monkeypatch.setattr(batch, "replay_to_folder", faulty)
+    assert replay(inputs[:2], tmp_path / "out") == 2
+    assert "ZeroDivisionError" in capsys.readouterr().err
+    assert recordings(tmp_path / "out") == ["b"]
