@@ -1,11 +1,14 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from drivestyle_ros.cli.main import build_parser
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -16,10 +19,22 @@ def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("example", examples(ROOT / "docs/library.md", "python"), ids=len)
-def test_a_python_example_runs_and_prints(example, capsys):
+def in_all_pages(language):
+    return [pytest.param(text, id=page.name) for page in PAGES for text in examples(page, language)]
+
+
+@pytest.mark.parametrize("example", in_all_pages("python"))
+def test_a_python_example_runs_and_prints_numbers(example, capsys):
     exec(example, {})
-    assert "[" in capsys.readouterr().out
+    assert re.search(r"\d\.\d", capsys.readouterr().out)
+
+
+def test_every_command_in_the_manual_has_options_that_exist():
+    scripts = "".join(text for page in PAGES for text in examples(page, "bash"))
+    commands = re.findall(r"^drivestyle (.*)", scripts.replace("\\\n", ""), re.MULTILINE)
+    assert len(commands) > 10
+    for command in commands:
+        assert build_parser().parse_args(shlex.split(command, comments=True)).run
 
 
 def test_the_command_examples_run(tmp_path):
