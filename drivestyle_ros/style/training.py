@@ -38,7 +38,9 @@ def train_network(
     mean, scale = x.mean(axis=0), np.maximum(x.std(axis=0), LEAST_SCALE)
     training = Samples((x - mean) / scale, np.eye(len(CLASSES))[labels])
     start, _ = search_start("aco", SHAPE, training, random, bound=START_BOUND)
-    fitted = levenberg_marquardt(start, training, epochs=EPOCHS, decay=DECAY, loss=CROSS_ENTROPY)
+    # A track's windows are much alike, so it is the number of tracks that bounds overfitting.
+    decay = max(DECAY, 1 / sum(source["id"].n_unique() for source in sources))
+    fitted = levenberg_marquardt(start, training, epochs=EPOCHS, decay=decay, loss=CROSS_ENTROPY)
     weights = fitted.network.weights.copy()
     first = SHAPE.layers(weights)[0]  # takes over the scaling of the inputs
     first[:-1] /= scale[:, None]

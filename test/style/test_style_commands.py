@@ -78,7 +78,7 @@ def test_evaluation_with_no_input_simulates(tmp_path, monkeypatch, capsys):
     assert "simulated" in result["data"]
     accuracy, calibration = result["tables"]["headlines"]
     assert accuracy["ours"] > accuracy["simple baseline"] - 0.03 > accuracy["paper's method"]
-    assert calibration["ours"] < 0.08
+    assert calibration["ours"] < calibration["paper's method"]
     assert result["tables"]["skipped"][0] == {
         "part": "recorded drivers",
         "reason": "no INPUT was given",

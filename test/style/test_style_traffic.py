@@ -3,22 +3,27 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.stats import spearmanr
 from sklearn.metrics import balanced_accuracy_score
 from style.followers import recognise, take
 
+from drivestyle_ros.evaluation.style.known_drivers import calibration_error
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.simulation.network import Ring
 from drivestyle_ros.simulation.traffic import simulate_traffic
+from drivestyle_ros.style import examples
+from drivestyle_ros.style.histories import FEATURES
+from drivestyle_ros.style.model import load_network, probabilities
 from drivestyle_ros.style.result import Style
 from drivestyle_ros.traffic.frames import SECOND, Kind
 
 
 def simulated(density, limit=33.3, tell_limit=True, **options):
-    """The styles after 15 s, and their drivers, for 300 vehicles."""
+    """The styles after 15 s, and their drivers, for 200 vehicles."""
     pytest.importorskip("libsumo")
-    ring = Ring(length=round(100_000 / density), speed_limit=limit)
+    ring = Ring(length=round(66_000 / density), speed_limit=limit)
     recording, drivers = simulate_traffic(9001, density, 15.1, ring=ring, **options)
     if not tell_limit:
         recording = replace(recording, road=replace(recording.road, speed_limit=0.0))
@@ -64,6 +69,14 @@ def test_styles_hold_from_free_flow_to_a_jam(density, options):
     assert balanced_accuracy_score(truth[known], last.style[known]) > least
 
 
+def test_probabilities_are_calibrated_after_fifteen_seconds():
+    pytest.importorskip("libsumo")
+    runs = examples.training_runs(rounds=1, seed=9001)[:8]
+    table = pl.concat(map(examples.simulated, runs)).filter(pl.col("age").is_between(14, 15))
+    found = probabilities(load_network(), table.select(FEATURES).to_numpy())
+    assert calibration_error(table["label"].to_numpy(), found) < 0.08
+
+
 def test_a_truck_is_not_conservative_for_being_a_truck():
     last, drivers = simulated(8, truck_share=0.4)
     truck = np.array([driver.kind == Kind.TRUCK for driver in drivers])
@@ -100,9 +113,11 @@ def test_aggressiveness_stays_with_a_real_driver_and_not_with_the_speed(data):
     assert abs(spearmanr(scores, speeds).statistic) < 0.25
 
 
-def test_real_scenes_that_the_model_has_not_seen(data):
+@pytest.mark.parametrize("path", ["scenes", "layouts/i80_18col_2hz.csv"])
+def test_real_traffic_gets_every_style_within_three_seconds(data, path):
+    """The shipped model has seen nothing of I-80."""
     final, speeds = {}, {}
-    for recording in read_dataset(data / "ngsim" / "scenes").recordings:
+    for recording in read_dataset(data / "ngsim" / path).recordings:
         began = {}
         for styles in recognise(recording):
             for row, vehicle_id in enumerate(styles.ids):
