@@ -35,7 +35,8 @@ def register(commands: Commands) -> None:
         type=_names,
         metavar="A,B",
         help="default: all of planner, lc2013, mobil, mobil_told, apollo, autoware, rss, average,"
-        " shuffled, label_only, true_parameters, no_tendency, aggressive_mode, defensive_mode",
+        " shuffled, label_only, true_parameters, no_tendency, chosen_mode, aggressive_mode,"
+        " defensive_mode",
     )
     parser.add_argument(
         "--scenarios", type=_names, metavar="A,B", help=f"default: all of {_SCENARIOS}"

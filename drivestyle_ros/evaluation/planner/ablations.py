@@ -18,8 +18,8 @@ from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.smoothing import Smoother
 
 StyleSource = Callable[[Traffic], Styles]
-TendencySource = Callable[[Traffic], Tendencies]
 
+_MODE = driving_mode("normal", 0)
 _COLUMNS = [item.name for item in fields(Styles)][2:]  # from `style` on
 _TRAITS = {
     "preferred_headway": "headway",
@@ -30,25 +30,16 @@ _AGGRESSIVENESS = dict(zip(STYLES, (1.0, 0.5, 0.0), strict=True))
 
 
 class Ablated:
-    def __init__(
-        self,
-        parameters: PlannerParameters,
-        styles: StyleSource,
-        tendencies: TendencySource,
-        mode: str = "normal",
-    ) -> None:
-        self._smoother, self._planner = Smoother(), Planner(parameters)
-        self._styles, self._tendencies, self._mode = styles, tendencies, driving_mode(mode, 0)
+    """It has no tendencies, and keeps the normal mode."""
+
+    def __init__(self, parameters: PlannerParameters, styles: StyleSource) -> None:
+        self._smoother, self._planner, self._styles = Smoother(), Planner(parameters), styles
 
     def __call__(self, tracks: Tracks) -> Plan:
         traffic = self._smoother.step(tracks)
-        styles, tendencies = self._styles(traffic), self._tendencies(traffic)
-        return self._planner.step(traffic, styles, tendencies, self._mode)
-
-
-def no_tendencies(traffic: Traffic) -> Tendencies:
-    scores, primitives = np.full(len(traffic.ids), np.nan), np.full(len(traffic.ids), -1)
-    return Tendencies(traffic.stamp, traffic.ids, scores, scores, primitives, primitives)
+        scores, primitives = np.full(len(traffic.ids), np.nan), np.full(len(traffic.ids), -1)
+        blank = Tendencies(traffic.stamp, traffic.ids, scores, scores, primitives, primitives)
+        return self._planner.step(traffic, self._styles(traffic), blank, _MODE)
 
 
 def average_styles(traffic: Traffic) -> Styles:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from drivestyle_ros.evaluation.planner import ablations, peers
 from drivestyle_ros.evaluation.planner.measures import measure
+from drivestyle_ros.mode.commands import ModeOverride
 from drivestyle_ros.pipeline import Pipeline, PipelineParameters
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.simulation.drivers import Driver
 from drivestyle_ros.simulation.episode import Policy, run_episode, run_sumo_episode
 from drivestyle_ros.simulation.scenarios import EGO_DRIVER, RING, scenario_named
 from drivestyle_ros.style.recogniser import StyleRecogniser
-from drivestyle_ros.tendency.scorer import TendencyScorer
 
 
 class Trial(NamedTuple):
@@ -30,13 +30,14 @@ class Trial(NamedTuple):
 
 class Contender(NamedTuple):
     title: str
-    knob: str
-    settings: tuple[float, ...]  # its default first
+    settings: tuple[float, ...]  # its default first; docs/closed-loop.md says what each number sets
     build: Callable[[Trial], Policy] | None  # None where SUMO drives
 
 
-def _shipped(trial: Trial) -> Policy:
+def _shipped(mode: str, trial: Trial) -> Policy:
+    """Comparisons hold the mode at normal, so that all policies have the same limits."""
     pipeline = Pipeline(PipelineParameters(planner=_parameters(trial)))
+    pipeline.mode.command(ModeOverride(mode))
     return lambda tracks: pipeline.step(tracks).plan
 
 
@@ -45,13 +46,7 @@ def _parameters(trial: Trial) -> PlannerParameters:
 
 
 def _told(styles: Callable[[Trial], ablations.StyleSource], trial: Trial) -> Policy:
-    return ablations.Ablated(_parameters(trial), styles(trial), ablations.no_tendencies)
-
-
-def _in_mode(mode: str, trial: Trial) -> Policy:
-    return ablations.Ablated(
-        _parameters(trial), StyleRecogniser().step, TendencyScorer().step, mode
-    )
+    return ablations.Ablated(_parameters(trial), styles(trial))
 
 
 def _mobil_told(trial: Trial) -> Policy:
@@ -71,23 +66,17 @@ _OURS = (PlannerParameters().imposed_braking, 2.0, 4.2, 6.0)
 
 
 def _ablation(title: str, styles: Callable[[Trial], ablations.StyleSource]) -> Contender:
-    return Contender(title, "imposed_braking", _OURS, partial(_told, styles))
+    return Contender(title, _OURS, partial(_told, styles))
 
 
 NEVER = "never"
 PEERS = {
-    "lc2013": Contender("SUMO LC2013", "lcAssertive", (1.0, 0.7, 1.5, 2.5), None),
-    "mobil": Contender(
-        "MOBIL", "imposed braking", (2.0, 1.2, 3.5, 6.0), lambda t: peers.Mobil(t.setting, {})
-    ),
-    "mobil_told": Contender(
-        "MOBIL, told desired speeds", "imposed braking", (2.0, 1.2, 3.5, 6.0), _mobil_told
-    ),
-    "apollo": Contender("Apollo's rule", "scale", (1.0, 2.0, 3.5), partial(_rule, peers.apollo)),
-    "autoware": Contender(
-        "Autoware's margin", "scale", (1.0, 0.3, 2.0), partial(_rule, peers.autoware)
-    ),
-    "rss": Contender("RSS", "response time", (0.5, 0.1, 1.0), partial(_rule, peers.rss)),
+    "lc2013": Contender("SUMO LC2013", (1.0, 0.7, 1.5, 2.5), None),
+    "mobil": Contender("MOBIL", (2.0, 1.2, 3.5, 6.0), lambda t: peers.Mobil(t.setting, {})),
+    "mobil_told": Contender("MOBIL, told desired speeds", (2.0, 1.2, 3.5, 6.0), _mobil_told),
+    "apollo": Contender("Apollo's rule", (1.0, 2.0, 3.5), partial(_rule, peers.apollo)),
+    "autoware": Contender("Autoware's margin", (1.0, 0.3, 2.0), partial(_rule, peers.autoware)),
+    "rss": Contender("RSS", (0.5, 0.1, 1.0), partial(_rule, peers.rss)),
 }
 ABLATIONS = {
     "average": _ablation("every driver average", lambda _: ablations.average_styles),
@@ -96,15 +85,19 @@ ABLATIONS = {
         "class label only", lambda _: ablations.labels_only(StyleRecogniser().step)
     ),
     "true_parameters": _ablation("true parameters", lambda t: ablations.true_styles(t.drivers)),
-    "no_tendency": _ablation("no tendency, mode fixed", lambda _: StyleRecogniser().step),
+    "no_tendency": _ablation("no tendency", lambda _: StyleRecogniser().step),
 }
 MODES = {
-    f"{mode}_mode": Contender(f"{mode} mode", "imposed_braking", _OURS[:1], partial(_in_mode, mode))
-    for mode in ("aggressive", "defensive")
+    name: Contender(name.replace("_", " "), _OURS[:1], partial(_shipped, mode))
+    for name, mode in (
+        ("chosen_mode", ""),
+        ("aggressive_mode", "aggressive"),
+        ("defensive_mode", "defensive"),
+    )
 }
 CONTENDERS = {
-    NEVER: Contender("never change", "", (0.0,), lambda _: peers.Peer()),
-    "planner": Contender("this planner", "imposed_braking", _OURS, _shipped),
+    NEVER: Contender("never change", (0.0,), lambda _: peers.Peer()),
+    "planner": Contender("this planner", _OURS, partial(_shipped, "normal")),
     **PEERS,
     **ABLATIONS,
     **MODES,
