@@ -97,6 +97,11 @@ def find_header(
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for separator in _SEPARATORS:
             cells = _split(line, separator)
+            # pandas numbers the columns of a table that had no header, after its nameless index.
+            index = cells[:1] if cells[:1] == [""] else []
+            names = headerless.get(len(cells) - len(index))
+            if names and cells == [*index, *map(str, range(len(names)))]:
+                return number + 1, separator, [*index, *names]
             if cells and all(map(_NUMBER.fullmatch, cells[:3])) and not best[0]:
                 while cells and not cells[-1] and len(cells) not in headerless:
                     cells.pop()

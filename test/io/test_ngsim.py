@@ -92,6 +92,15 @@ def test_units_that_cannot_be_told_or_are_mixed_are_refused(tmp_path):
         read_saved(table.with_columns(pl.col("v_Vel") * 3600 / 5280), tmp_path)
 
 
+@pytest.mark.parametrize("index", [False, True])
+def test_column_numbers_written_by_pandas_are_no_row(tmp_path, index):
+    (clean,) = read_saved(ngsim_table(), tmp_path).recordings
+    numbered = pd.read_csv(tmp_path / "scene.csv", header=None, skiprows=1)
+    numbered.to_csv(tmp_path / "scene.csv", index=index)
+    (recording,) = read_dataset(tmp_path / "scene.csv").recordings
+    assert_same_recording(recording, clean)
+
+
 def test_times_in_seconds_and_data_frames_give_the_files_recording(tmp_path):
     table = ngsim_table()
     (clean,) = read_saved(table, tmp_path).recordings
