@@ -16,7 +16,7 @@ from drivestyle_ros.parallel import Workers
 from drivestyle_ros.simulation.network import Ring
 from drivestyle_ros.simulation.traffic import simulate_traffic
 from drivestyle_ros.style import histories
-from drivestyle_ros.style.features import CLOSENESS, PERSONAL
+from drivestyle_ros.style.features import CLOSENESS, DESIRED_SPEED, PERSONAL
 from drivestyle_ros.traffic.frames import Kind
 
 # Car-following model and vehicles per km and lane: from free flow to a jam.
@@ -91,7 +91,7 @@ def track_halves(recordings: Sequence[Recording], workers: Workers) -> pl.DataFr
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """K-means on the principal components of the personal features; closest followers first."""
+    """K-means on the principal components of the personal features; the close and fast first."""
 
     projection: Projection
     centres: Floats
@@ -102,8 +102,8 @@ class Clusters:
         if len(np.unique(personal.round(3), axis=0)) < 3:
             raise InputError("the drivers all behave alike, so they form no three clusters")
         projection = Projection.fit(personal)
-        centres = ranked_clusters(projection.scores(personal), personal[:, CLOSENESS], seed)
-        return cls(projection, centres)
+        boldness = personal[:, CLOSENESS] + personal[:, DESIRED_SPEED]
+        return cls(projection, ranked_clusters(projection.scores(personal), boldness, seed))
 
     def labelled(self, halves: pl.DataFrame) -> pl.DataFrame:
         """Each half takes the other half's cluster.

@@ -22,7 +22,7 @@ FEATURES = {
     "weaving": "share",
 }
 COUNT, PERSONAL = len(FEATURES), 5
-CLOSENESS, _OBSERVED = 0, PERSONAL
+CLOSENESS, DESIRED_SPEED, _OBSERVED = 0, 2, PERSONAL
 
 HALF_TIME = 10.0  # s, at which a share of time is a half
 LONGEST = 0.7  # share of time; training windows reach no further

@@ -96,6 +96,20 @@ def test_too_little_data_is_refused_with_its_cause(command, tmp_path, no_sumo, c
     assert not out.exists()
 
 
+def test_on_an_empty_road_the_fast_are_aggressive_and_there_is_no_gap_to_evaluate(
+    tmp_path, no_sumo, capsys
+):
+    free = together([follow(lambda time: np.inf, 6, v, desired=v) for v in np.linspace(22, 40, 40)])
+    halves = examples.track_halves([free], Workers())
+    labels = examples.Clusters.fit(halves, 0).labelled(halves)["label"]
+    assert (labels.first(), labels.last()) == (2, 0)
+    write_tracks(free, tmp_path / "free.csv")
+    assert (
+        main(["evaluate", "style", str(tmp_path / "free.csv"), "--out", str(tmp_path / "o")]) == 2
+    )
+    assert "0 vehicles follow a leader" in capsys.readouterr().err
+
+
 def test_a_halfs_label_comes_from_the_other_half(drivers):
     halves = examples.track_halves([drivers], Workers())
     clusters = examples.Clusters.fit(halves, 0)

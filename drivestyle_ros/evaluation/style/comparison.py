@@ -7,7 +7,7 @@ import polars as pl
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.outcome import Outcome
-from drivestyle_ros.evaluation.style import forecast, known_drivers, persistence, plots
+from drivestyle_ros.evaluation.style import baselines, forecast, known_drivers, persistence, plots
 from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
 from drivestyle_ros.evaluation.style.folds import FOLDS, FoldNetworks, random_folds
 from drivestyle_ros.evaluation.style.known_drivers import JUDGED_AFTER, Judged
@@ -81,6 +81,9 @@ def _require_input(recordings: Sequence[Recording]) -> None:
 def _halves(recordings: Sequence[Recording], seed: int, workers: Workers) -> pl.DataFrame:
     _require_input(recordings)
     halves = examples.track_halves(recordings, workers)
+    led = halves.filter(baselines.TIME_HEADWAY.is_not_null())["group"].n_unique()
+    if led < examples.MIN_VEHICLES:
+        raise InputError(f"{led} vehicles follow a leader; {examples.MIN_VEHICLES} are needed")
     return halves.join(random_folds(halves, seed), "group", maintain_order="left")
 
 
