@@ -20,8 +20,13 @@ def staged(target: Path) -> Iterator[Path]:
     require_unused(target)
     final = target.resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=final.parent, prefix=".drivestyle-") as scratch:
+    # An empty folder is filled rather than replaced: it may be a mount, or somebody's shell's.
+    beside = final if final.is_dir() else final.parent
+    with tempfile.TemporaryDirectory(dir=beside, prefix=".drivestyle-") as scratch:
         draft = Path(scratch) / final.name
         yield draft
-        require_unused(target)
-        draft.replace(final)
+        filling = beside == final and draft.is_dir()
+        for source in sorted(draft.iterdir()) if filling else [draft]:
+            destination = final / source.name if filling else final
+            require_unused(destination)
+            source.replace(destination)
