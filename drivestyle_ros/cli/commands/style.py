@@ -45,9 +45,11 @@ def register(commands: Commands) -> None:
 
 def _recordings(arguments: Namespace) -> list[Recording]:
     from drivestyle_ros.io.datasets import read_dataset
+    from drivestyle_ros.io.sources import expand_inputs
     from drivestyle_ros.style.examples import with_distinct_ids
 
-    found = [read_dataset(path, input_options(arguments)).recordings for path in arguments.inputs]
+    paths = expand_inputs(*arguments.inputs)
+    found = [read_dataset(path, input_options(arguments)).recordings for path in paths]
     return with_distinct_ids([recording for recordings in found for recording in recordings])
 
 
