@@ -15,7 +15,7 @@ from drivestyle_ros.planning.motion import PATH_TIMES, across, along, slowing_fo
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.reasons import INPUT_SILENT
 from drivestyle_ros.planning.result import REQUESTS, LaneRequest, Plan
-from drivestyle_ros.planning.surroundings import Scene, Surroundings
+from drivestyle_ros.planning.surroundings import VEHICLE, Scene, Surroundings
 from drivestyle_ros.planning.verdict import CLEAR, Verdict, explained
 from drivestyle_ros.planning.wishes import Wish, forced_wishes, free_wishes, usable_lanes
 from drivestyle_ros.style.result import Styles
@@ -44,6 +44,8 @@ class Planner:
         self._clear: dict[int, int] = {}  # side: the stamp since which its gap has been enough
         self._wished: dict[int, int] = {}  # side: the stamp since which it has been wanted
         self._begin(NO_VEHICLE)
+        # Ordinary frames never reach this kernel, and it must not compile at the first request.
+        slowing_for_gap(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(4), 0.0)
 
     def request(self, request: LaneRequest) -> None:
         if request.command not in REQUESTS:
@@ -71,6 +73,8 @@ class Planner:
             self._begin(traffic.ego_id)
         elif traffic.ego_id not in (self._ego_id, NO_VEHICLE):
             self._begin(traffic.ego_id)
+        if mode and not _usable(mode):
+            mode = None
         self._stamp, self._mode = stamp, mode or self._mode
         ego = traffic.ego_row
         if ego == NO_VEHICLE or not math.isfinite(traffic.s[ego] + traffic.d[ego]):
@@ -122,7 +126,7 @@ class Planner:
 
     def _set_limits(self, road: Road) -> None:
         given, mode = self._given, self._mode
-        self._desired_speed = min(given.desired_speed, road.speed_limit or math.inf)
+        self._desired_speed = min(given.desired_speed, float(road.speed_limit) or math.inf)
         self._rules = np.array(
             (given.min_time_gap, given.imposed_braking, self._caution, mode.time_gap)
         )
@@ -223,7 +227,7 @@ class Planner:
             if verdicts[side].margin < 0:
                 wanted = _extent(road, lane + side)
                 most = -slowing_for_gap(scene, *wanted, self._rules, MAX_SLOWING) or math.inf
-        end = road.end(target) if target else math.inf
+        end = float(road.end(target)) if target else math.inf
         s, acceleration, speed, leader, gap = along(
             scene, centre, half_width, end, most, self._limits
         )
@@ -273,6 +277,11 @@ class Planner:
         why = Verdict(reason)
         decision = explained(self._stamp or 0, self._mode.mode, "keep", why, why, why)
         return Plan(decision, _NO_PATH, _NO_PATH, _NO_PATH)
+
+
+def _usable(mode: DrivingMode) -> bool:
+    limits = (mode.time_gap, mode.max_acceleration, mode.max_deceleration, mode.change_duration)
+    return min(limits) > 0 and math.isfinite(sum(limits) + mode.change_incentive)
 
 
 def _extent(road: Road, lane: int) -> tuple[float, float]:

@@ -3,9 +3,24 @@ from dataclasses import fields, replace
 
 import numpy as np
 import pytest
-from planning.situations import CHANGES, EGO, SLOW_LEADER, Car, behind, decide, drive, frame
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from planning.situations import (
+    CHANGES,
+    EGO,
+    ROAD,
+    SLOW_LEADER,
+    TWO_LANES,
+    Car,
+    behind,
+    decide,
+    drive,
+    frame,
+)
 
 from drivestyle_ros.planning.planner import Planner
+from drivestyle_ros.planning.reasons import EXPLANATIONS
+from drivestyle_ros.planning.result import REQUESTS, LaneRequest
 from drivestyle_ros.traffic.frames import Kind
 from drivestyle_ros.traffic.road import Road
 
@@ -108,3 +123,43 @@ def test_a_leader_known_only_by_its_spacing_is_followed():
     assert Planner().step(reported, *rest).decision.target_acceleration == pytest.approx(
         expected, abs=0.01
     )
+
+
+@pytest.mark.parametrize("change", [{"max_acceleration": 0.0}, {"time_gap": math.nan}])
+def test_a_mode_without_usable_numbers_counts_as_missing(change):
+    *results, mode = frame(HELD_UP)
+    assert Planner().step(*results, replace(mode, **change)).decision.reason == "stale_input"
+
+
+CARS = st.builds(
+    Car,
+    st.integers(0, 3),
+    st.sampled_from([1, 1.4, 1.6, 2, 2.5, 3, 5, math.nan]),
+    st.sampled_from([0.0, 3.0, -20.0, 40.0, 300.0, math.nan, math.inf]),
+    st.sampled_from([0.0, 25.0, -25.0, 140.0, math.nan]),
+    st.sampled_from([0.0, 1.0, -3.0]),
+    st.sampled_from(Kind),
+    st.booleans(),
+)
+ROADS = st.sampled_from([ROAD, TWO_LANES, Road(), replace(ROAD, lane_ends=(0.0, 50.0, math.inf))])
+SPELLS = st.tuples(st.lists(CARS, max_size=4), ROADS, st.sampled_from(REQUESTS), st.booleans())
+
+
+@settings(max_examples=150)
+@given(st.lists(SPELLS, min_size=2, max_size=6))
+def test_any_sequence_of_frames_gets_finite_and_explained_advice(spells):
+    planner = Planner()
+    for number, (cars, road, command, with_ego) in enumerate(spells):
+        planner.request(LaneRequest(0, command))
+        for time in number + np.array([0.0, 0.4, 0.8]):
+            plan = planner.step(*frame([EGO] * with_ego + cars, time, road))
+            decision = plan.decision
+            assert {decision.reason, decision.left_reason, decision.right_reason} <= set(
+                EXPLANATIONS
+            )
+            assert np.isfinite([plan.s, plan.d]).all()
+            assert math.isfinite(decision.target_acceleration) or decision.reason == "no_ego"
+            if decision.action in CHANGES:
+                assert road.may_enter(decision.target_lane)
+                assert decision.reason == "committed" or command != "veto"
+                assert not decision.gap < decision.required_gap

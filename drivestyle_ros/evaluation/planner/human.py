@@ -30,7 +30,7 @@ Row = dict[str, Any]
 
 
 def evaluate_human_changes(inputs: Sequence[Path], workers: Workers) -> Outcome:
-    files = [file for path in inputs for file in expand_inputs(path)]
+    files = expand_inputs(*inputs)
     changes = [row for rows in workers.map(_in_file, files, "files") for row in rows]
     if not changes:
         raise InputError(f"{files[0]}: no lane change in this or any other input")
