@@ -20,6 +20,7 @@ from drivestyle_ros.traffic.road import Road
 
 ONCOMING_SPEED = -1.0  # m/s along the road
 MOVING_SPEED = 0.5  # m/s
+MOVING_DISTANCE = 2.0  # m, for trackers that leave the twist unfilled
 PARKED_AFTER = 5 * SECOND // 2  # never seen moving for this long; sooner than any style is given
 FORGET_AFTER = 2 * SECOND
 SAME_AS_EGO = 1.5  # m between centres; no other vehicle can be this near
@@ -48,6 +49,8 @@ def reference_line(message: Any) -> ReferenceLine:
 class _History:
     first: int
     last: int
+    x: float  # where it was first seen
+    y: float
     moved: bool = False
 
 
@@ -66,9 +69,11 @@ class ObjectAdapter:
         self._odometry: deque[tuple[int, str, MapObject]] = deque(maxlen=ODOMETRY_KEPT)
         self._histories: dict[int, _History] = {}
         self._stamp = 0
+        self._ego_s = 0.0
 
     def on_path(self, message: Any) -> None:
         points, frame = _points(message), _frame(message)
+        frame = frame or (self.line.frame_id if self.line else "")
         if self.line is None or self.line.frame_id != frame:
             self.line = ReferenceLine(points, frame)
         elif not np.array_equal(points, self.line.points):
@@ -134,9 +139,12 @@ class ObjectAdapter:
         }
         kinds = []
         for item in objects:
-            seen = known.get(item.id) or known.setdefault(item.id, _History(stamp, stamp))
+            seen = known.get(item.id) or known.setdefault(
+                item.id, _History(stamp, stamp, item.x, item.y)
+            )
             seen.last = stamp
-            seen.moved = seen.moved or not math.hypot(item.vx, item.vy) <= MOVING_SPEED
+            seen.moved |= not math.hypot(item.vx, item.vy) <= MOVING_SPEED
+            seen.moved |= math.hypot(item.x - seen.x, item.y - seen.y) > MOVING_DISTANCE
             standing = not seen.moved and (
                 item.flagged_standing
                 or item.kind == Kind.UNKNOWN
@@ -153,6 +161,9 @@ class ObjectAdapter:
         ids = np.array([item.id for item in objects], np.int64)
         x, y, yaw, vx, vy, length, width = np.array([item[3:] for item in objects]).reshape(-1, 7).T
         s, d, heading, stretch = line.to_road(x, y)
+        if ego_id != NO_VEHICLE and math.isfinite(s[0]):
+            self._ego_s = line.same_lap(s[:1], self._ego_s).item()
+        s = line.same_lap(s, self._ego_s)
         with np.errstate(invalid="ignore", over="ignore"):
             speed = (vx * np.cos(heading) + vy * np.sin(heading)) * stretch
             cos, sin = np.abs(np.cos(yaw - heading)), np.abs(np.sin(yaw - heading))

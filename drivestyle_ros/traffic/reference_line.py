@@ -19,14 +19,16 @@ class ReferenceLine:
     """A smooth curve through `points`, given in the direction of travel.
 
     `s` is `start` plus the distance along it, and `d` is to its left. It goes on straight past
-    both ends. An empty `frame_id` matches any frame.
+    both ends, unless they meet in a circuit. An empty `frame_id` matches any frame.
     """
 
     def __init__(self, points: ArrayLike, frame_id: str = "", start: float = 0.0) -> None:
         self.points: Floats = np.array(points, dtype=np.float64).reshape(-1, 2)
         self.frame_id = frame_id
         self.start = start
-        dense = _curve(_knots(self.points))
+        knots = _knots(self.points)
+        self.is_circuit = _ends_meet(knots)
+        dense = _curve(_knots(np.vstack([knots, knots[:1]])) if self.is_circuit else knots)
         along = _distances(dense)
         self.length = float(along[-1])
         stations = np.linspace(0, self.length, max(3, math.ceil(self.length / STEP) + 1))
@@ -41,8 +43,13 @@ class ReferenceLine:
 
     def to_map(self, s: ArrayLike, d: ArrayLike) -> tuple[Floats, Floats, Floats]:
         """x, y and the line's heading there."""
-        x, y, heading = _place(self._samples, self._step, _floats(s) - self.start, _floats(d))
+        along = self.same_lap(_floats(s) - self.start, self.length / 2)
+        x, y, heading = _place(self._samples, self._step, along, _floats(d))
         return x, y, heading
+
+    def same_lap(self, s: Floats, near: float) -> Floats:
+        """On a circuit, each s moved by whole laps to within half a lap of `near`."""
+        return s - np.round((s - near) / self.length) * self.length if self.is_circuit else s
 
     def continued_by(self, points: ArrayLike, frame_id: str) -> "ReferenceLine":
         """A line that replaces this one with no jump in s, as a rolling path needs."""
@@ -84,6 +91,16 @@ def _knots(points: Floats) -> Floats:
     extra = [along[:-1][straight, None] + near_ends, along[1:][straight, None] - near_ends]
     stations = np.sort(np.concatenate([along, *extra], axis=None))
     return np.column_stack([np.interp(stations, along, column) for column in knots.T])
+
+
+def _ends_meet(knots: Floats) -> bool:
+    """The first point lies about one more step ahead of the last."""
+    chords = np.diff(knots, axis=0)
+    closing, longest = knots[0] - knots[-1], np.hypot(*chords.T).max()
+    ahead = closing @ chords[-1] >= 0 or np.hypot(*closing) < MIN_SPACING
+    return bool(
+        len(knots) > 4 and ahead and chords[0] @ chords[-1] > 0 and np.hypot(*closing) < 2 * longest
+    )
 
 
 def _curve(knots: Floats) -> Floats:

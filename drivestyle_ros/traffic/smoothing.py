@@ -23,10 +23,12 @@ CAR_LENGTH, CAR_WIDTH = 4.6, 1.8  # m, where the size is not known
 SAME_LEADER = 3.0  # m; a reported spacing this close to a visible vehicle's is that vehicle
 STANDSTILL = 0.1  # m/s
 KNOWN_SPEED_SD = 2.0  # m/s
+CLEARLY_MOVED = 7.0  # SDs of a measured position
 
 # Columns of a vehicle's memory: three filters, then scalars.
 _ALONG, _ACROSS, _LEAD = 0, kalman.SIZE, 2 * kalman.SIZE
-_STARTED, _AGE, _COASTED, _LANE, _LEAD_STARTED, _WIDTH = range(3 * kalman.SIZE, 3 * kalman.SIZE + 6)
+_STARTED, _AGE, _COASTED, _LANE, _LEAD_STARTED = range(3 * kalman.SIZE, 3 * kalman.SIZE + 5)
+_STANDS, _STOOD_AT, _STOOD_FOR, _UNFILLED, _WIDTH = range(_LEAD_STARTED + 1, _LEAD_STARTED + 6)
 
 
 class _Noise(NamedTuple):
@@ -162,6 +164,7 @@ def _filter(track: Floats, dt: float, s: float, d: float, speed: float, noise: _
     """Advances one vehicle's filters, and says whether the state rests on good data."""
     along, across = track[_ALONG:_ACROSS], track[_ACROSS:_LEAD]
     located = abs(s) < MAX_POSITION and abs(d) < MAX_POSITION
+    speed = _credible_speed(track, dt, s, speed, noise) if located else speed
     has_speed = abs(speed) < MAX_SPEED
     scale = NOISE_PERIOD / dt if dt else 1.0
     if track[_STARTED]:
@@ -192,6 +195,25 @@ def _filter(track: Floats, dt: float, s: float, d: float, speed: float, noise: _
     if has_speed:
         kalman.correct(along, 1, speed, noise.speed * scale)
     return bool(along[7] < KNOWN_SPEED_SD**2)
+
+
+@njit(cache=True)
+def _credible_speed(track: Floats, dt: float, s: float, speed: float, noise: _Noise) -> float:
+    """A message's fields start at 0. A track that moves at a speed of 0 begins again without it."""
+    if speed != 0:
+        track[_STANDS] = track[_UNFILLED] = 0
+    elif track[_UNFILLED]:
+        return np.nan
+    elif not track[_STANDS]:
+        track[_STANDS], track[_STOOD_AT], track[_STOOD_FOR] = 1, s, 0
+    else:
+        track[_STOOD_FOR] += dt
+        moved = s - track[_STOOD_AT]
+        if abs(moved) > CLEARLY_MOVED * np.sqrt(noise.position):
+            speed = moved / track[_STOOD_FOR]
+            track[:] = 0
+            track[_UNFILLED] = 1
+    return speed
 
 
 @njit(cache=True)

@@ -2,12 +2,13 @@ import math
 
 import numpy as np
 import pytest
-from io_messages import build, header, object_list, odometry, path
+from io_messages import build, header, motion, object_list, odometry, path
+from io_scenes import bend
 
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.adapters import ObjectAdapter, can_frame
-from drivestyle_ros.io.bag_types import CAN_FRAME
+from drivestyle_ros.io.bag_types import CAN_FRAME, PATH
 from drivestyle_ros.io.parameters import (
     OBJECT_ARRAY,
     OBJECT_TYPES,
@@ -122,3 +123,30 @@ def test_can_frames_are_cut_to_their_length():
     values = {"header": header(2), "id": 0x7D, "dlc": 3, "is_extended": True, "data": range(8)}
     expected = CanFrame(2 * SECOND, 0x7D, True, False, False, b"\0\1\2")
     assert can_frame(build(CAN_FRAME, values)) == expected
+
+
+@either_list
+def test_on_a_circuit_s_runs_on_and_neighbours_stay_together_across_the_start(kind):
+    lap, adapter = 2 * math.pi * 300, ObjectAdapter(SceneParameters(ego_wheelbase=0), kind)
+    poses = [{"pose": motion(s, 0, 0)[0]} for s in range(0, int(lap), 10)]
+    adapter.on_path(build(PATH, {"header": header(5.0), "poses": poses}))
+    for time, s in enumerate(np.arange(5, 2.2 * lap, lap / 7), start=10):
+        adapter.on_odometry(odometry(time, s, -1.75, 25))
+        tracks = adapter.on_objects(object_list(kind, time, [(1, "car", s - 20, -5.25, 25)]))
+        np.testing.assert_allclose(tracks.s, [s, s - 20], atol=0.05)
+        x, y, _ = adapter.line.to_map(tracks.s[0], -1.75)
+        np.testing.assert_allclose([x[0], y[0]], bend(s, -1.75)[:2], atol=0.05)
+
+
+def test_a_rolling_path_with_no_frame_id_does_not_move_s():
+    adapter = adapter_for(OBJECT_ARRAY)
+    adapter.on_path(path(frame="", start=100))
+    tracks = adapter.on_objects(object_list(OBJECT_ARRAY, 7, [(1, "car", 250, -1.75, 25)]))
+    assert tracks.s[0] == pytest.approx(250, abs=0.01)
+
+
+def test_a_car_that_moves_with_its_twist_unfilled_is_no_obstacle():
+    adapter = adapter_for(OBJECT_ARRAY)
+    for time in range(7, 13):
+        tracks = adapter.on_objects(object_list(OBJECT_ARRAY, time, [(1, "car", 9 * time, -2, 0)]))
+    assert tracks.kind.tolist() == [Kind.CAR]
