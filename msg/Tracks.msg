@@ -6,7 +6,7 @@ uint8 KIND_TRUCK=2
 uint8 KIND_MOTORCYCLE=3
 uint8 KIND_OBSTACLE=4
 
-std_msgs/Header header
+std_msgs/Header header  # frame_id is road, or empty
 int64 ego_id       # one of ids; -1 without an ego
 Road road
 int64[] ids        # the source's own
