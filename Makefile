@@ -14,9 +14,9 @@ demo: setup
 	@$(ENV) $(NODES)/demo $${DEMO_INPUT:+"$${DEMO_INPUT/#\~/$$HOME}"} $${DEMO_EGO:+--ego "$$DEMO_EGO"}
 
 test: setup .build/interfaces/built
-	$(ENV) ruff check . && ruff format --check . && mypy
+	$(ENV) ruff check . && ruff format --check . && python -m mypy
 	$(ENV) source .build/interfaces/install/local_setup.bash && \
-	  OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 pytest -n 2 --dist loadfile
+	  OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 python -m pytest -n 2 --dist loadfile
 
 bench: setup
 	$(ENV) python -m benchmarks $(ONLY)

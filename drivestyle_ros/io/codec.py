@@ -12,7 +12,7 @@ import numpy as np
 
 from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.traffic.frames import SECOND, Traffic
+from drivestyle_ros.traffic.frames import SECOND, Tracks, Traffic
 from drivestyle_ros.traffic.road import Road
 
 PACKAGE = "drivestyle_ros"
@@ -75,8 +75,12 @@ def decode(kind: type[Value], message: Any) -> Value:
     """Raises InputError for a message whose parts do not fit together."""
     values = [read(message) for read in _readers(kind)]  # type: ignore[arg-type]
     # The kernels do not check bounds.
-    if len(lengths := {len(value) for value in values if type(value) is np.ndarray}) > 1:
-        raise InputError(f"{kind.__name__} has arrays of unequal length: {sorted(lengths)}")
+    if len({len(value) for value in values if type(value) is np.ndarray}) > 1:
+        named = zip(_hints(kind), values, strict=True)  # type: ignore[arg-type]
+        lengths = [f"{name} {len(value)}" for (name, hint), value in named if hint in _DTYPES]
+        raise InputError(f"{kind.__name__} has arrays of unequal length: {', '.join(lengths)}")
+    if kind is Tracks and (frame := message.header.frame_id) not in ("", ROAD_FRAME):
+        raise InputError(f"Tracks are in frame {frame!r}, but s and d belong to {ROAD_FRAME!r}")
     value = kind(*values)
     if isinstance(value, Traffic):
         value.check_indices()

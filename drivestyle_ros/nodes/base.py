@@ -79,6 +79,23 @@ class StackNode(Node):
 
         return self.listen(message_class(codec.type_name(kind)), topic, decoded, qos, required)
 
+    def command(
+        self,
+        kind: type[Value],
+        topic: str,
+        handle: Callable[[Value], object],
+        lasts: Callable[[Value], bool],
+    ) -> None:
+        """A restarted node takes up a command that `lasts` from a transient-local publisher."""
+
+        def restored(message: Any) -> None:
+            value = codec.decode(kind, message)
+            if not self.health.inputs[topic].received and lasts(value):
+                handle(value)
+
+        latched = self.input(kind, topic, handle, required=False).msg_type
+        self.listen(latched, topic, restored, LATCHED, required=False, watch_qos=False)
+
     def listen(
         self,
         message_type: type,

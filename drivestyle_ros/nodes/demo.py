@@ -12,6 +12,7 @@ from pathlib import Path
 from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.configuration import STAGES
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.can_logs import is_can_log
 from drivestyle_ros.nodes.executables import ros_context, spin
 from drivestyle_ros.nodes.player import PlayerNode
 from drivestyle_ros.nodes.recorder import RecorderNode
@@ -29,6 +30,11 @@ def main() -> int:
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/demo-N")
     add_input_options(parser)
     arguments = parser.parse_args()
+    if is_can_log(arguments.input):
+        raise InputError(
+            f"{arguments.input}: the demo plays tracks; for a CAN log, use"
+            " `drivestyle replay LOG --vehicle PROFILE --dbc FILE --out DIR`"
+        )
     folders = (Path("results") / f"demo-{number}" for number in count(1))
     out = arguments.out or next(free for free in folders if not free.exists())
 
@@ -63,7 +69,8 @@ def main() -> int:
 @contextmanager
 def _stack(ros_arguments: list[str]) -> Iterator[subprocess.Popen[bytes]]:
     command = [sys.executable, str(Path(sys.argv[0]).with_name("stack")), "--roles", *STAGES]
-    with subprocess.Popen([*command, *ros_arguments]) as process:
+    ends_with_us = ["setpriv", "--pdeathsig", "TERM"]  # even if we are killed
+    with subprocess.Popen([*ends_with_us, *command, *ros_arguments]) as process:
         try:
             yield process
         finally:

@@ -25,6 +25,8 @@ _BAD_INPUT = (InputError, OSError, InvalidTopicNameException, rclpy_implementati
 
 
 def main(executable: str) -> int:
+    """Status 2 is for what a restart would not mend, and ends a launch."""
+    running = False
     try:
         if executable in ("demo", "rqt"):
             return int(import_module(f"drivestyle_ros.nodes.{executable}").main())
@@ -32,10 +34,11 @@ def main(executable: str) -> int:
             roles = _stack_roles() if executable == "stack" else [executable]
             nodes = [_node_class(role)() for role in roles]
             _warn_of_unknown_parameters(nodes)
+            running = True
             spin(nodes)
     except _BAD_INPUT as error:
         print(f"drivestyle {executable}: {error}", file=sys.stderr)
-        return 2
+        return 1 if running and not isinstance(error, InputError) else 2
     except KeyboardInterrupt:
         pass
     return 0

@@ -6,6 +6,7 @@ from time import monotonic
 from typing import Any
 
 from drivestyle_ros import topics
+from drivestyle_ros.errors import InputError
 from drivestyle_ros.join import StampJoin
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.traffic.frames import Traffic
@@ -60,4 +61,7 @@ class JoinedInputs:
             for topic, result in zip(self._topics, results, strict=True):
                 if result is None:
                     self._node.drop(f"{topic} is stale")
-            self._handle(traffic, *results)
+            try:
+                self._handle(traffic, *results)
+            except InputError as error:
+                self._node.drop(str(error))

@@ -9,6 +9,7 @@ from drivestyle_ros.mode.selector import ModeSelector
 from drivestyle_ros.node_parameters import ModeNodeParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs
+from drivestyle_ros.traffic.frames import Traffic
 from drivestyle_ros.warm_up import warm_up
 
 COMMANDS = {
@@ -25,15 +26,21 @@ class ModeNode(StackNode):
         self._selector = selector = ModeSelector(self.declared(ModeParameters))
         rehearsal = ModeSelector()
         warm_up(lambda traffic: rehearsal.step(traffic, None))
-        publish = self.output(DrivingMode, topics.MODE)
-        JoinedInputs(
-            self,
-            {BrakingStyle: topics.BRAKING_STYLE},
-            self.declared(ModeNodeParameters).join_wait,
-            lambda traffic, braking: publish(selector.step(traffic, braking)),
-        )
+        self._publish = self.output(DrivingMode, topics.MODE)
+        wait = self.declared(ModeNodeParameters).join_wait
+        JoinedInputs(self, {BrakingStyle: topics.BRAKING_STYLE}, wait, self._on_frame)
         for kind, topic in COMMANDS.items():
-            self.input(kind, topic, selector.command, required=False)
+            self.command(kind, topic, selector.command, lasts=_is_a_setting)
+
+    def _on_frame(self, traffic: Traffic, braking: BrakingStyle | None) -> None:
+        mode = self._selector.step(traffic, braking)
+        if braking:  # without it the mode could be bolder, so the planner gets none
+            self._publish(mode)
 
     def close(self) -> None:
         self._selector.close()
+
+
+def _is_a_setting(command: object) -> bool:
+    """A rating would count twice."""
+    return not isinstance(command, RideRating)

@@ -33,7 +33,12 @@ class PlannerNode(StackNode):
         self._paths = self.create_publisher(Path, topics.PATH, RELIABLE)
         self._watchdog = self.every(timing.silence_timeout, self._on_silence)
         JoinedInputs(self, RESULTS, timing.join_wait, self._on_frame)
-        self.input(LaneRequest, topics.LANE_REQUEST, self._planner.request, required=False)
+        self.command(
+            LaneRequest,
+            topics.LANE_REQUEST,
+            self._planner.request,
+            lasts=lambda request: request.command == "veto",
+        )
         self.follow_reference_line(self._on_line)
 
     def _on_frame(

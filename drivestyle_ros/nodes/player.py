@@ -25,6 +25,7 @@ from drivestyle_ros.nodes.messages import FACTORY, LATCHED
 from drivestyle_ros.nodes.paths import PathBuilder
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
+from drivestyle_ros.traffic.smoothing import LATE_LIMIT
 
 OUTPUTS = {Tracks: topics.TRACKS, CanFrame: topics.CAN, BrakeSignal: topics.BRAKE_SIGNAL}
 UNPACED_BUS_PERIOD = 1 / 4000  # s; nothing answers a CAN frame, so rate 0 sends a full bus's worth
@@ -43,7 +44,7 @@ class PlayerNode(StackNode):
         self.source = _choose(self.opened, settings)
         self._awaited = {self._full_name(role) for role in settings.wait_for.split(",") if role}
         self._stopping, self._decided = Event(), Event()
-        self._sent = -1
+        self._sent = -LATE_LIMIT
         self._outputs: dict[type, Callable[[Any], None]] = {
             kind: self.output(kind, topic) for kind, topic in OUTPUTS.items()
         }
@@ -122,6 +123,9 @@ class PlayerNode(StackNode):
                 self._outputs[type(message)](message)
 
     def _send_until_decided(self, tracks: Tracks) -> None:
+        if 0 <= self._sent - tracks.stamp < LATE_LIMIT:  # the stack will drop it unanswered
+            self._outputs[Tracks](tracks)
+            return
         self._sent = tracks.stamp
         self._decided.clear()
         for _ in range(ATTEMPTS):

@@ -36,13 +36,14 @@ class RecorderNode(StackNode):
         settings = self.declared(RecorderParameters)
         if not settings.out:
             raise InputError("parameter out: name a new folder for the results")
-        self._notes, self._inputs = notes, inputs
-        self._ego_id, self._road = NO_VEHICLE, Road()
+        self._name, self._notes, self._inputs = name, notes, inputs
+        self._recordings: list[dict[str, Any]] = []
+        self._last: Traffic | None = None
         self._first_onset: int | None = None
         self._staging = ExitStack()
         self._folder = self._staging.enter_context(staged(Path(settings.out).expanduser()))
         self._folder.mkdir()
-        self._writer = self._staging.enter_context(closing(RecordingWriter(self._folder, name)))
+        self._writer = RecordingWriter(self._folder, name)
         self._joined = JoinedInputs(
             self, RESULTS, settings.join_wait, self._on_frame, accept=_answers_a_frame
         )
@@ -54,19 +55,28 @@ class RecorderNode(StackNode):
 
     def close(self) -> None:
         self._joined.flush()
-        self._writer.tabulator.finish(self._first_onset or 0)
-        recording = self._writer.summary(self._ego_id, self._road, self._notes)
-        write_summary(self._folder, self._inputs, [recording], parameters={})
+        self._end_recording()
+        write_summary(self._folder, self._inputs, self._recordings, parameters={})
         write_page(self._folder)
         self._staging.close()
 
     def _on_frame(self, traffic: Traffic, *results: Any) -> None:
-        self._ego_id, self._road = traffic.ego_id, traffic.road
+        if self._last and traffic.stamp <= self._last.stamp:  # a loop, a seek or a restart
+            self._end_recording()
+            name = f"{self._name} {len(self._recordings) + 1}"
+            self._writer = RecordingWriter(self._folder, name)
+        self._last = traffic
         self._writer.tabulator.add(traffic, *results)
 
     def _on_event(self, event: BrakeEvent) -> None:
         self._first_onset = self._first_onset or event.onset
         self._writer.tabulator.add_event(event)
+
+    def _end_recording(self) -> None:
+        ego_id, road = (self._last.ego_id, self._last.road) if self._last else (NO_VEHICLE, Road())
+        with closing(self._writer) as writer:
+            writer.tabulator.finish(self._first_onset or 0)
+            self._recordings.append(writer.summary(ego_id, road, self._notes))
 
 
 def _answers_a_frame(value: Any) -> bool:

@@ -6,6 +6,7 @@ from ros.scenes import Drive
 
 from drivestyle_ros import topics
 from drivestyle_ros.mode.commands import ModeOverride, ModeWeights, RideRating, RoadCondition
+from drivestyle_ros.nodes.messages import LATCHED, to_message
 from drivestyle_ros.planning.result import LaneRequest
 
 
@@ -37,7 +38,7 @@ def test_a_veto_a_request_an_override_and_ice_reach_the_decision(graph, drive):
     graph.wait(lambda: "ludicrous" in graph.status("mode")[0].message)
 
 
-def test_weights_and_ratings_choose_the_mode_and_survive_a_kill(graph, drive):
+def test_weights_ratings_and_a_latched_veto_survive_a_kill(graph, drive):
     parameters = {**PATIENT, "mode:database": "drivers.sqlite"}
     stack = graph.start_stack(parameters)
     assert drive.settle().mode == "normal"
@@ -45,7 +46,10 @@ def test_weights_and_ratings_choose_the_mode_and_survive_a_kill(graph, drive):
     for mode, rating in (("aggressive", 5), ("normal", 1), ("defensive", 1)):
         graph.publish(topics.RIDE_RATING, RideRating(mode, rating, rating, rating))
     until(drive, lambda decision: decision.mode == "aggressive")
+    veto = to_message(LaneRequest(0, "veto"))
+    graph.publisher(type(veto), topics.LANE_REQUEST, LATCHED).publish(veto)
     stack.kill()
     graph.wait_for_exit(stack)
     graph.start_stack(parameters)
-    assert drive.settle().mode == "aggressive"
+    decision = drive.settle()
+    assert (decision.mode, decision.left_reason) == ("aggressive", "vetoed")

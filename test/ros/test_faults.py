@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from ros.scenes import ALONGSIDE, COLUMNS, EGO, FOLLOWER, LEADER, Drive, frame, spoiled
 
 from drivestyle_ros import topics
+from drivestyle_ros.configuration import STAGES
 from drivestyle_ros.io import codec
 from drivestyle_ros.nodes.messages import SENSOR, message_class, to_message
 from drivestyle_ros.style.result import Style, Styles
@@ -78,6 +79,26 @@ def test_a_frame_past_the_vehicle_limit_is_refused_by_name(drive):
     drive.graph.publish(topics.TRACKS, replace(tracks, **crowd))
     drive.run(1)
     assert str(MAX_VEHICLES) in drive.graph.status("smoothing")[0].message
+
+
+def test_tracks_in_another_frame_are_refused_by_name(drive):
+    message = to_message(drive.next())
+    message.header.frame_id = "base_link"
+    drive.graph.publisher(type(message), topics.TRACKS).publish(message)
+    drive.run(1)
+    assert "'base_link'" in drive.graph.status("smoothing")[0].message
+
+
+def test_a_vehicle_whose_speed_was_left_at_zero_still_blocks_its_gap(drive):
+    decisions = []
+    for _ in range(30):
+        tracks = drive.next(BLOCKED)
+        decisions.append(
+            drive.graph.decide(spoiled(tracks, ALONGSIDE, s=tracks.s[0] - 15, speed=0))
+        )
+    # Only its second position can show that it moves.
+    assert not any(decision.left_permitted for decision in decisions[1:])
+    assert decisions[-1].left_gap == pytest.approx(10.5, abs=0.5)
 
 
 def test_a_road_that_cannot_be_is_refused(drive):
@@ -175,18 +196,19 @@ def test_the_planner_says_within_half_a_second_that_its_input_is_lost(graph):
     graph.wait(lambda: drive.run(1)[0].left_permitted)
 
 
-def test_a_killed_stage_stops_changes_until_it_is_back(graph):
-    style = graph.start("style")
-    graph.start_stack({}, roles=("smoothing", "tendency", "braking", "mode", "planner"))
+@pytest.mark.parametrize("role", ["style", "braking"])
+def test_a_killed_stage_stops_changes_until_it_is_back(graph, role):
+    stage = graph.start(role)
+    graph.start_stack({}, roles=[other for other in STAGES if other != role])
     drive = Drive(graph)
     graph.wait(lambda: drive.run(1)[0].left_permitted)
-    style.kill()
-    graph.wait_for_exit(style)
+    stage.kill()
+    graph.wait_for_exit(stage)
     for decision in drive.run(3):
-        assert "stale" in decision.reason
+        assert decision.reason == "stale_input"
         assert not decision.left_permitted
-    assert topics.STYLES in graph.status("planner")[0].message
-    graph.start("style")
+    assert "is stale" in graph.status("planner")[0].message
+    graph.start(role)
     graph.wait(lambda: drive.run(1)[0].left_permitted)
 
 
