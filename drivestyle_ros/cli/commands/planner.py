@@ -34,9 +34,9 @@ def register(commands: Commands) -> None:
         "--policies",
         type=_names,
         metavar="A,B",
-        help="default: all of planner, lc2013, mobil, mobil_told, apollo, autoware, rss, average,"
-        " shuffled, label_only, true_parameters, no_tendency, chosen_mode, aggressive_mode,"
-        " defensive_mode",
+        help="of planner, average, lc2013 and mobil, which run in every scenario by default, and of"
+        " mobil_told, apollo, autoware, rss, shuffled, label_only, true_parameters, no_tendency,"
+        " chosen_mode, aggressive_mode and defensive_mode, which run on the ring",
     )
     parser.add_argument(
         "--scenarios", type=_names, metavar="A,B", help=f"default: all of {_SCENARIOS}"

@@ -1,6 +1,5 @@
 """Conflicts against speed gained."""
 
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,15 +8,15 @@ from matplotlib.figure import Figure
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.planner.policies import ABLATIONS, CONTENDERS, PEERS
 
+_LOOKS = list(zip([*LINES, {"color": "#D55E00", "linestyle": "-."}], "osD^vPX", strict=True))
 _PANELS = {"Against other policies": PEERS, "With other knowledge of the drivers": ABLATIONS}
 
 
 def trade_off(rows: list[dict[str, Any]]) -> Figure:
-    figure = Figure(figsize=(11, 4.6), layout="constrained")
+    figure = Figure(figsize=(11, 5.2), layout="constrained")
     figure.suptitle("Simulated ring. Large marks are defaults; bars are 95 % intervals", size=10)
     for axes, (title, names) in zip(figure.subplots(1, 2), _PANELS.items(), strict=True):
-        looks = [(LINES[0], "o"), *zip(cycle(LINES[1:]), "sD^vPX", strict=False)]
-        for name, (line, marker) in zip(("planner", *names), looks, strict=False):
+        for name, (line, marker) in zip(("planner", *names), _LOOKS, strict=False):
             own = [row for row in rows if row["policy"] == name]
             if not own:
                 continue
@@ -30,7 +29,7 @@ def trade_off(rows: list[dict[str, Any]]) -> Figure:
                 abs(x[1:] - x[0]),
                 fmt="none",
                 ecolor=line["color"],
-                alpha=0.25,
+                alpha=0.15,
             )
             axes.plot(x[0], y[0], marker=marker, ms=4, label=CONTENDERS[name].title, **line)
             axes.plot(own[0]["speed_gained"], own[0]["conflicts"], marker=marker, ms=9, **line)
@@ -43,7 +42,7 @@ def trade_off(rows: list[dict[str, Any]]) -> Figure:
         axes.set_yticks(ticks, map(str, ticks))
         axes.grid(alpha=0.2)
         if axes.get_legend_handles_labels()[0]:
-            axes.legend(fontsize=8, loc="upper left")
+            axes.legend(fontsize=8, loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3)
     return figure
 
 

@@ -18,6 +18,7 @@ from drivestyle_ros.simulation.episode import SECONDS
 from drivestyle_ros.simulation.scenarios import SCENARIOS, scenario_named
 
 SWEPT = "ring"  # the other scenarios are run at each policy's default
+MAIN = (NEVER, "planner", "average", "lc2013", "mobil")  # and, unless chosen, for these alone
 MAX_EPISODES = 100_000  # also the distance between the episode seeds of two values of --seed
 _DEFAULT, _ALL = slice(1), slice(None)  # of a policy's settings
 
@@ -41,7 +42,13 @@ def closed_loop(
     for name in scenarios or ():
         scenario_named(name)
     names = list(dict.fromkeys([NEVER, *(policies or CONTENDERS)]))
-    results = _run(seed, episodes, names, scenarios or list(SCENARIOS), workers)
+    pairs = [
+        (scenario, name)
+        for scenario in scenarios or SCENARIOS
+        for name in names
+        if policies or scenario == SWEPT or name in MAIN
+    ]
+    results = _run(seed, episodes, pairs, workers)
     rows = [
         (_trade_off(key, setting, measures, results[key[0], NEVER][0], seed), _details(measures))
         for key, swept in results.items()
@@ -75,13 +82,10 @@ def closed_loop(
     return outcome
 
 
-def _run(
-    seed: int, episodes: int, policies: list[str], scenarios: list[str], workers: Workers
-) -> Results:
+def _run(seed: int, episodes: int, pairs: list[tuple[str, str]], workers: Workers) -> Results:
     trials = [
         Trial(policy, setting, scenario, seed * MAX_EPISODES + number)
-        for scenario in scenarios
-        for policy in policies
+        for scenario, policy in pairs
         for setting in CONTENDERS[policy].settings[: None if scenario == SWEPT else 1]
         for number in range(episodes)
     ]
