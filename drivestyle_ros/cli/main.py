@@ -1,5 +1,7 @@
 """Entry point of the drivestyle command."""
 
+import atexit
+import gc
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -31,6 +33,9 @@ def build_parser() -> ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    # Collecting among Numba's many lasting objects would cost a small replay a third of its time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         arguments.run(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
