@@ -121,10 +121,13 @@ class Graph(ExitStack):
 
     def decide(self, tracks: Tracks):
         """Sends a frame and returns the graph's answer to it."""
-        seen = len(self.decisions)
-        self.publish(topics.TRACKS, tracks)
+        seen, resend_at = len(self.decisions), 0
 
         def answer():
+            nonlocal resend_at
+            if time.monotonic() > resend_at:  # the tracks' subscription is best effort
+                self.publish(topics.TRACKS, tracks)
+                resend_at = time.monotonic() + 5
             fresh = self.decisions[seen:]
             return [d for d in fresh if d.stamp == tracks.stamp and d.reason != "input_silent"]
 

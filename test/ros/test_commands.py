@@ -51,5 +51,11 @@ def test_weights_ratings_and_a_latched_veto_survive_a_kill(graph, drive):
     stack.kill()
     graph.wait_for_exit(stack)
     graph.start_stack(parameters)
+    graph.decisions.clear()
+    while not graph.decisions:  # until the new process has discovered the probe
+        graph.publish(topics.TRACKS, drive.next())
+        graph.spin(0.2)
+        assert drive.number < 1000
+    until(drive, lambda decision: decision.left_reason == "vetoed")
     decision = drive.settle()
     assert (decision.mode, decision.left_reason) == ("aggressive", "vetoed")
