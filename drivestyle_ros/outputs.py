@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from drivestyle_ros.errors import InputError
@@ -12,6 +13,12 @@ def require_unused(target: Path) -> None:
     """An empty folder holds nothing to lose, so it counts as unused."""
     if target.is_symlink() or (target.exists() and (not target.is_dir() or any(target.iterdir()))):
         raise InputError(f"{target}: already exists; choose another --out or remove it")
+
+
+def first_unused(stem: str) -> Path:
+    """`stem-1`, or the first later number that does not exist."""
+    paths = (Path(f"{stem}-{number}") for number in count(1))
+    return next(path for path in paths if not path.exists())
 
 
 @contextmanager

@@ -6,11 +6,10 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from drivestyle_ros.outputs import require_unused
+from drivestyle_ros.outputs import first_unused, require_unused
 
 if TYPE_CHECKING:
     from drivestyle_ros.evaluation.outcome import Outcome
@@ -45,8 +44,7 @@ class Commands:
         self, name: str, summary: str, example: str, run: Callable[[Namespace], Outcome]
     ) -> ArgumentParser:
         def shown(arguments: Namespace) -> None:
-            folders = (Path(f"evaluation-{name}-{number}") for number in count(1))
-            folder = arguments.out or next(free for free in folders if not free.exists())
+            folder = arguments.out or first_unused(f"evaluation-{name}")
             require_unused(folder)
             outcome = run(arguments)
             outcome.save(folder)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from drivestyle_ros.outputs import staged
+from drivestyle_ros.report.plain import plain
 from drivestyle_ros.report.spreadsheet import write_csv
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Outcome:
     timings: list[dict[str, Any]] = field(default_factory=list)
 
     def as_json(self) -> str:
-        return json.dumps(_plain({"data": self.data, **self.summary, "tables": self.tables}))
+        return json.dumps(plain({"data": self.data, **self.summary, "tables": self.tables}))
 
     def as_text(self) -> str:
         tables = [f"{name}\n{table_text(table)}" for name, table in self._frames().items()]
@@ -45,7 +45,7 @@ class Outcome:
     def _frames(self) -> dict[str, pl.DataFrame]:
         tables = {**self.tables, "timings": self.timings} if self.timings else self.tables
         return {
-            name: pl.DataFrame(_plain(rows), infer_schema_length=None)
+            name: pl.DataFrame(plain(rows), infer_schema_length=None)
             for name, rows in tables.items()
         }
 
@@ -62,14 +62,3 @@ def table_text(table: pl.DataFrame) -> str:
         float_precision=3,
     ):
         return str(table)
-
-
-def _plain(value: Any) -> Any:
-    """Python's own types, with None for what JSON has no number for."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -17,16 +17,14 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from tqdm import tqdm
 
 from drivestyle_ros import topics
-from drivestyle_ros.braking.result import BrakeSignal, CanFrame
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import codec
 from drivestyle_ros.io.bag_types import PATH, BagFactory, known_types
-from drivestyle_ros.io.source import Source
-from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
+from drivestyle_ros.io.source import TOPIC_OF, Source
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
 
 METADATA_VERSION: Final = 8  # Jazzy writes 9 and reads 8, whose QoS older releases understand too
 
-_TOPICS = {Tracks: topics.TRACKS, CanFrame: topics.CAN, BrakeSignal: topics.BRAKE_SIGNAL}
 _UNSET = QosTime(0, 0)
 _LATCHED = Qos(
     QosHistory.KEEP_LAST,
@@ -81,7 +79,7 @@ def _write_source(writer: Writer, source: Source, namespace: str, start: int | N
                 )
                 writer.write(latched, start, types.serialize_cdr(_path(source, factory), PATH))
         if (kind := type(message)) not in connections:
-            topic = f"{namespace}/{_TOPICS[kind]}"
+            topic = f"{namespace}/{TOPIC_OF[kind]}"
             connections[kind] = writer.add_connection(topic, codec.type_name(kind), typestore=types)
         data = types.serialize_cdr(codec.encode(message, factory), connections[kind].msgtype)
         writer.write(connections[kind], max(message.stamp + shift, 0), data)

@@ -6,7 +6,6 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 
 from drivestyle_ros.cli.input_options import add_input_options, input_options
@@ -16,6 +15,7 @@ from drivestyle_ros.io.can_logs import is_can_log
 from drivestyle_ros.nodes.executables import ros_context, spin
 from drivestyle_ros.nodes.player import PlayerNode
 from drivestyle_ros.nodes.recorder import RecorderNode
+from drivestyle_ros.outputs import first_unused
 from drivestyle_ros.report.digest import describe
 from drivestyle_ros.report.folder import read_summary
 from drivestyle_ros.resources import DEMO_SCENE
@@ -35,8 +35,7 @@ def main() -> int:
             f"{arguments.input}: the demo plays tracks; for a CAN log, use"
             " `drivestyle replay LOG --vehicle PROFILE --dbc FILE --out DIR`"
         )
-    folders = (Path("results") / f"demo-{number}" for number in count(1))
-    out = arguments.out or next(free for free in folders if not free.exists())
+    out = arguments.out or first_unused("results/demo")
 
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ.pop("ROS_STATIC_PEERS", None)

@@ -9,7 +9,18 @@ from drivestyle_ros import topics
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.join import StampJoin
 from drivestyle_ros.nodes.base import StackNode
+from drivestyle_ros.planning.reasons import INPUT_SILENT
+from drivestyle_ros.planning.result import Decision
+from drivestyle_ros.style.result import Styles
+from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import Traffic
+
+VIEWED_RESULTS = {Styles: topics.STYLES, Tendencies: topics.TENDENCIES, Decision: topics.DECISION}
+
+
+def answers_a_frame(value: Any) -> bool:
+    """The planner's word of silence repeats the last frame's stamp."""
+    return not (isinstance(value, Decision) and value.reason == INPUT_SILENT)
 
 
 class JoinedInputs:

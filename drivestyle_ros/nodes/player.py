@@ -12,11 +12,11 @@ from nav_msgs.msg import Path as PathMessage
 from rosgraph_msgs.msg import Clock
 
 from drivestyle_ros import topics
-from drivestyle_ros.braking.result import BrakeSignal, CanFrame
 from drivestyle_ros.configuration import NODE_PARAMETERS, node_name
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import codec
 from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.io.source import TOPIC_OF
 from drivestyle_ros.io.sources import Input, Source, open_input
 from drivestyle_ros.node_parameters import PlayerParameters
 from drivestyle_ros.nodes.base import StackNode
@@ -27,7 +27,6 @@ from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
 from drivestyle_ros.traffic.smoothing import LATE_LIMIT
 
-OUTPUTS = {Tracks: topics.TRACKS, CanFrame: topics.CAN, BrakeSignal: topics.BRAKE_SIGNAL}
 UNPACED_BUS_PERIOD = 1 / 4000  # s; nothing answers a CAN frame, so rate 0 sends a full bus's worth
 RESEND_AFTER = 1.0  # s; the tracks' subscription is best effort
 ATTEMPTS = 10
@@ -46,7 +45,7 @@ class PlayerNode(StackNode):
         self._stopping, self._decided = Event(), Event()
         self._sent = -LATE_LIMIT
         self._outputs: dict[type, Callable[[Any], None]] = {
-            kind: self.output(kind, topic) for kind, topic in OUTPUTS.items()
+            kind: self.output(kind, topic) for kind, topic in TOPIC_OF.items()
         }
         self._ticks = settings.publish_clock and self.create_publisher(Clock, topics.CLOCK, 10)
         if line := self.source.reference_line:
@@ -96,7 +95,7 @@ class PlayerNode(StackNode):
             self.finish()
 
     def _wait_for_subscribers(self) -> None:
-        names = [self.resolve_topic_name(topic) for topic in OUTPUTS.values()]
+        names = [self.resolve_topic_name(topic) for topic in TOPIC_OF.values()]
         while missing := sorted(self._awaited) or not any(map(self.count_subscribers, names)):
             waited_for = "a subscriber" if missing is True else ", ".join(missing)
             self.get_logger().info(

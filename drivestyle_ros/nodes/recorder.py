@@ -10,18 +10,12 @@ from drivestyle_ros.braking.result import BrakeEvent
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.node_parameters import RecorderParameters
 from drivestyle_ros.nodes.base import StackNode
-from drivestyle_ros.nodes.joined import JoinedInputs
+from drivestyle_ros.nodes.joined import VIEWED_RESULTS, JoinedInputs, answers_a_frame
 from drivestyle_ros.outputs import staged
-from drivestyle_ros.planning.reasons import INPUT_SILENT
-from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.report.folder import RecordingWriter, write_summary
 from drivestyle_ros.report.page import write_page
-from drivestyle_ros.style.result import Styles
-from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Traffic
 from drivestyle_ros.traffic.road import Road
-
-RESULTS = {Styles: topics.STYLES, Tendencies: topics.TENDENCIES, Decision: topics.DECISION}
 
 
 class RecorderNode(StackNode):
@@ -45,7 +39,7 @@ class RecorderNode(StackNode):
         self._folder.mkdir()
         self._writer = RecordingWriter(self._folder, name)
         self._joined = JoinedInputs(
-            self, RESULTS, settings.join_wait, self._on_frame, accept=_answers_a_frame
+            self, VIEWED_RESULTS, settings.join_wait, self._on_frame, accept=answers_a_frame
         )
         self.input(BrakeEvent, topics.BRAKE_EVENTS, self._on_event, required=False)
 
@@ -77,7 +71,3 @@ class RecorderNode(StackNode):
         with closing(self._writer) as writer:
             writer.tabulator.finish(self._first_onset or 0)
             self._recordings.append(writer.summary(ego_id, road, self._notes))
-
-
-def _answers_a_frame(value: Any) -> bool:
-    return not (isinstance(value, Decision) and value.reason == INPUT_SILENT)

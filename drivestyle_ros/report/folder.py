@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from drivestyle_ros.report.digest import Digest
+from drivestyle_ros.report.plain import plain
 from drivestyle_ros.report.spreadsheet import write_csv
 from drivestyle_ros.report.tables import Tabulator
 from drivestyle_ros.traffic.road import Road
@@ -81,9 +82,7 @@ def write_summary(
         "recordings": recordings,
         "parameters": parameters,
     }
-    # JSON has no infinity, which is where a lane that never ends ends.
-    finite = json.loads(json.dumps(summary), parse_constant=lambda _: None)
-    (folder / SUMMARY).write_text(json.dumps(finite, indent=1) + "\n", encoding="utf-8")
+    (folder / SUMMARY).write_text(json.dumps(plain(summary), indent=1) + "\n", encoding="utf-8")
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

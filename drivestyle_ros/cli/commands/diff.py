@@ -24,11 +24,10 @@ def register(commands: Commands) -> None:
 def _diff(arguments: Namespace) -> None:
     from drivestyle_ros.report.diff import compare
     from drivestyle_ros.report.diff_text import describe_comparison
+    from drivestyle_ros.report.plain import plain
 
     comparison = compare(*arguments.folders)
     if arguments.json:
-        # JSON has no infinity, which a gap can be.
-        finite = json.loads(json.dumps(comparison), parse_constant=lambda _: None)
-        print(json.dumps(finite, indent=1))
+        print(json.dumps(plain(comparison), indent=1))
     else:
         print(describe_comparison(comparison, arguments.limit))
