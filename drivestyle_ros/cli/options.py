@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from drivestyle_ros.inputs import distinct
 from drivestyle_ros.outputs import first_unused, require_unused
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Commands:
     def add_training(self, name: str, summary: str, example: str, run: Run) -> ArgumentParser:
         def guarded(arguments: Namespace) -> None:
             require_unused(arguments.out)
+            arguments.inputs = distinct(arguments.inputs)
             run(arguments)
             print(f"Wrote {arguments.out}")
 
@@ -46,6 +48,7 @@ class Commands:
         def shown(arguments: Namespace) -> None:
             folder = arguments.out or first_unused(f"evaluation-{name}")
             require_unused(folder)
+            arguments.inputs = distinct(arguments.inputs)
             outcome = run(arguments)
             outcome.save(folder)
             print(outcome.as_json() if arguments.json else outcome.as_text())

@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drivestyle_ros.aeb.units import SPEED_UNITS
 from drivestyle_ros.cli.options import Commands, at_least, workers
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.inputs import named
+from drivestyle_ros.units import SPEED_UNITS
 
 if TYPE_CHECKING:
     from drivestyle_ros.aeb.runs import Runs
@@ -88,17 +89,13 @@ def _read(arguments: Namespace, with_gap: bool = True) -> Runs:
     )
 
 
-def _names(arguments: Namespace) -> str:
-    return ", ".join(path.name for path in arguments.inputs)
-
-
 def _train(arguments: Namespace) -> None:
     from drivestyle_ros.aeb.screening import screen
     from drivestyle_ros.aeb.simulator import simulate_runs
     from drivestyle_ros.aeb.training import train_gap_model
 
     runs = _read(arguments) if arguments.inputs else simulate_runs(seed=arguments.seed)
-    source = _names(arguments) or "the simulator (simulated data)"
+    source = named(arguments.inputs) or "the simulator (simulated data)"
     kept, dropped = screen(runs, arguments.outlier_sigmas)
     for place, reason in dropped:
         print(f"Dropped {place}: {reason}")
@@ -116,7 +113,8 @@ def _evaluate(arguments: Namespace) -> Outcome:
     from drivestyle_ros.evaluation.aeb.comparison import compare
 
     runs = _read(arguments) if arguments.inputs else None
-    return compare(runs, _names(arguments), arguments.seed, arguments.repeats, workers(arguments))
+    source = named(arguments.inputs)
+    return compare(runs, source, arguments.seed, arguments.repeats, workers(arguments))
 
 
 def _runs_to_predict(arguments: Namespace) -> Runs:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from drivestyle_ros.cli.options import Commands, workers
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.inputs import distinct, named
 from drivestyle_ros.outputs import require_unused, staged
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def _train(arguments: Namespace) -> None:
     from drivestyle_ros.braking.trip_files import read_trips
 
     if arguments.inputs:
-        trips, source = read_trips(arguments.inputs), _names(arguments.inputs)
+        trips, source = read_trips(arguments.inputs), named(arguments.inputs)
     else:
         trips = pressure_trips(arguments.seed, _SIMULATED_DRIVERS)
         source = "simulated brake pressure; no real driver"
@@ -99,8 +100,9 @@ def _calibrate(arguments: Namespace) -> None:
 
     require_unused(arguments.out)
     known = Profile.load(arguments.vehicle) if arguments.vehicle else None
-    trips = read_trips([path for path in arguments.inputs if not is_can_log(path)], labelled=False)
-    if logs := list(filter(is_can_log, arguments.inputs)):
+    paths = distinct(arguments.inputs)
+    trips = read_trips([path for path in paths if not is_can_log(path)], labelled=False)
+    if logs := list(filter(is_can_log, paths)):
         if known is None or arguments.dbc is None:
             raise InputError(f"{logs[0]}: a CAN log needs --vehicle and --dbc")
         decoder = BrakeDecoder(known, arguments.dbc)
@@ -108,16 +110,12 @@ def _calibrate(arguments: Namespace) -> None:
     try:
         thresholds = calibrate(trips, arguments.unit or (known.thresholds.unit if known else ""))
     except InputError as error:
-        raise InputError(f"{_names(arguments.inputs)}: {error}") from error
+        raise InputError(f"{named(paths)}: {error}") from error
     profile = replace(known, thresholds=thresholds) if known else Profile(thresholds)
     with staged(arguments.out) as draft:
         draft.write_bytes(yaml.safe_dump(profile.as_mapping(), sort_keys=False, encoding="utf-8"))
     count = sum(len(trip.brakings(thresholds)) for trip in trips)
     print(f"{count} brakings\n{_describe(thresholds)}\nWrote {arguments.out}")
-
-
-def _names(paths: list[Path]) -> str:
-    return ", ".join(path.name for path in paths)
 
 
 def _describe(thresholds: Thresholds) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivestyle_ros.cli.options import Commands, at_least, workers
+from drivestyle_ros.inputs import distinct_recordings
 from drivestyle_ros.outputs import staged
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def _evaluate(arguments: Namespace) -> Outcome:
     if arguments.inputs:
         from drivestyle_ros.evaluation.planner.human import evaluate_human_changes
 
-        return evaluate_human_changes(arguments.inputs, workers(arguments))
+        return evaluate_human_changes(distinct_recordings(arguments.inputs), workers(arguments))
     from drivestyle_ros.evaluation.planner.study import closed_loop
 
     return closed_loop(

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, workers
+from drivestyle_ros.inputs import distinct_tables, named
 from drivestyle_ros.resources import DEMO_SCENE
 
 if TYPE_CHECKING:
@@ -29,14 +31,16 @@ def _evaluate(arguments: Namespace) -> Outcome:
     from drivestyle_ros.configuration import PipelineParameters, read_parameters
     from drivestyle_ros.evaluation.smoothing import evaluate_smoothing
     from drivestyle_ros.io.datasets import read_dataset
+    from drivestyle_ros.traffic.frames import NO_VEHICLE
 
     parameters = read_parameters(arguments.params) if arguments.params else PipelineParameters()
+    options = replace(input_options(arguments), ego=NO_VEHICLE)  # every track is judged
     recordings = [
         recording
-        for path in arguments.inputs or [DEMO_SCENE]
-        for recording in read_dataset(path, input_options(arguments)).recordings
+        for path in distinct_tables(arguments.inputs) or [DEMO_SCENE]
+        for recording in read_dataset(path, options).recordings
     ]
-    source = ", ".join(path.name for path in arguments.inputs) or "the simulated demo scene"
+    source = named(arguments.inputs) or "the simulated demo scene"
     return evaluate_smoothing(
         recordings, source, parameters.smoothing, arguments.seed, workers(arguments)
     )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, add_workers, at_least, workers
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.inputs import distinct_tables, named
 
 if TYPE_CHECKING:
     from drivestyle_ros.evaluation.outcome import Outcome
@@ -45,10 +46,9 @@ def register(commands: Commands) -> None:
 
 def _recordings(arguments: Namespace) -> list[Recording]:
     from drivestyle_ros.io.datasets import read_dataset
-    from drivestyle_ros.io.sources import expand_inputs
     from drivestyle_ros.style.examples import with_distinct_ids
 
-    paths = expand_inputs(*arguments.inputs)
+    paths = distinct_tables(arguments.inputs)
     found = [read_dataset(path, input_options(arguments)).recordings for path in paths]
     return with_distinct_ids([recording for recordings in found for recording in recordings])
 
@@ -61,10 +61,6 @@ def _no_simulation(arguments: Namespace) -> str:
     return reason
 
 
-def _names(arguments: Namespace) -> str:
-    return ", ".join(path.resolve().name for path in arguments.inputs)
-
-
 def _train(arguments: Namespace) -> None:
     import polars as pl
 
@@ -75,13 +71,13 @@ def _train(arguments: Namespace) -> None:
     simulated, halves, sources = None, None, []
     reason = _no_simulation(arguments)
     if arguments.inputs:
-        recordings = _recordings(arguments)
+        recordings, source = _recordings(arguments), named(arguments.inputs)
         try:
             halves = examples.track_halves(recordings, workers(arguments))
         except InputError as error:
-            raise InputError(f"{_names(arguments)}: {error}") from error
+            raise InputError(f"{source}: {error}") from error
         vehicles = halves["group"].n_unique()
-        sources.append(f"{vehicles} vehicles of {_names(arguments)}, model-labelled by K-means")
+        sources.append(f"{vehicles} vehicles of {source}, model-labelled by K-means")
     if reason:
         print(f"Training on INPUT alone, because {reason}", file=sys.stderr)
     else:
@@ -102,7 +98,7 @@ def _evaluate(arguments: Namespace) -> Outcome:
     reason = _no_simulation(arguments)
     return compare(
         _recordings(arguments),
-        _names(arguments),
+        named(arguments.inputs),
         arguments.rounds,
         reason,
         arguments.seed,

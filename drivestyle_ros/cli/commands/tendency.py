@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, at_least, workers
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.inputs import distinct_recordings, named
 from drivestyle_ros.io.ids import vehicle_id
 
 if TYPE_CHECKING:
     from drivestyle_ros.evaluation.outcome import Outcome
     from drivestyle_ros.io.source import Source
-
-NAMED_INPUTS = 4
 
 
 def register(commands: Commands) -> None:
@@ -66,9 +65,9 @@ def _train(arguments: Namespace) -> None:
     try:
         model = train(tracks, arguments.features, arguments.seed)
     except InputError as error:
-        raise InputError(f"{_named(arguments.inputs)}: {error}") from error
+        raise InputError(f"{named(arguments.inputs)}: {error}") from error
     seconds = STEP * sum(len(track.samples) for track in tracks)
-    described = f"{len(tracks)} tracks, {seconds:.0f} s of driving, in {_named(arguments.inputs)}"
+    described = f"{len(tracks)} tracks, {seconds:.0f} s of driving, in {named(arguments.inputs)}"
     model.save(arguments.out, arguments.seed, f"{described}. {arguments.credit}".strip())
     print(described)
     for hsmm, thresholds in zip(model.primitives, model.thresholds, strict=True):
@@ -82,7 +81,7 @@ def _evaluate(arguments: Namespace) -> Outcome:
 
     return evaluate(
         list(_sources(arguments)),
-        _named(arguments.inputs),
+        named(arguments.inputs),
         model=arguments.model,
         vehicle_id=arguments.vehicle,
         seed=arguments.seed,
@@ -93,15 +92,10 @@ def _evaluate(arguments: Namespace) -> Outcome:
 
 def _sources(arguments: Namespace) -> Iterator[Source]:
     from drivestyle_ros.io.account import describe_account
-    from drivestyle_ros.io.sources import expand_inputs, open_input
+    from drivestyle_ros.io.sources import open_input
 
-    for path in expand_inputs(*arguments.inputs):
+    for path in distinct_recordings(arguments.inputs):
         opened = open_input(path, input_options(arguments))
         yield from opened.sources
         if opened.account["dropped"] or opened.account["notes"]:
             print(describe_account(opened.account), file=sys.stderr)
-
-
-def _named(paths: list[Path]) -> str:
-    more = f" and {len(paths) - NAMED_INPUTS} more" if len(paths) > NAMED_INPUTS else ""
-    return ", ".join(path.resolve().name for path in paths[:NAMED_INPUTS]) + more

@@ -14,6 +14,7 @@ from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.intervals import mean_interval
 from drivestyle_ros.evaluation.mode.scenario_files import read_scenario
 from drivestyle_ros.evaluation.outcome import Outcome
+from drivestyle_ros.inputs import named
 from drivestyle_ros.mode.context import CRITERIA, Context
 from drivestyle_ros.mode.parameters import ModeParameters
 from drivestyle_ros.mode.result import MODES
@@ -88,7 +89,7 @@ def evaluate(seed: int, inputs: Sequence[Path] = ()) -> Outcome:
         f"input_{number}": Scenario(read_scenario(path, STEPS), None, SCENARIOS["rain"].shown)
         for number, path in enumerate(inputs, 1)
     }
-    source = ", ".join(path.name for path in inputs) or "the paper's Tables 1 to 3"
+    source = named(inputs) or "the paper's Tables 1 to 3"
     outcome = Outcome(f"{source}, and random ratings", {"final_modes": {}})
     rows = outcome.tables["scenarios"] = []
     for name, scenario in (given or SCENARIOS).items():
