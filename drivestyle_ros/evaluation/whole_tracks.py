@@ -10,6 +10,7 @@ from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.moving_average import SPEED_WIDTH, symmetric_average
 from drivestyle_ros.traffic.parameters import SmoothingParameters
 from drivestyle_ros.traffic.smoothing import Smoother
+from drivestyle_ros.traffic.stretches import unbroken_rows
 
 MIN_ROWS = 3
 
@@ -29,9 +30,8 @@ def smoothed_columns(
 def unbroken_tracks(recording: Recording, age: Floats) -> list[Ints]:
     """The rows of each stretch that the live stage followed without beginning again."""
     located = np.flatnonzero(np.isfinite(recording.s) & np.isfinite(recording.d))
-    rows = located[np.argsort(recording.ids[located], kind="stable")]
-    breaks = (np.diff(recording.ids[rows]) != 0) | (np.diff(age[rows]) <= 0)
-    return [track for track in np.split(rows, np.flatnonzero(breaks) + 1) if len(track) >= MIN_ROWS]
+    tracks = unbroken_rows(recording.ids[located], age[located])
+    return [located[rows] for rows in tracks if len(rows) >= MIN_ROWS]
 
 
 def seconds(recording: Recording, rows: Ints) -> Floats:

@@ -18,6 +18,7 @@ from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.scorer import MAX_REPEATS, TendencyScorer
 from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.smoothing import Smoother
+from drivestyle_ros.traffic.stretches import unbroken_rows
 
 SWEEPS = 150
 MIN_TRACK = 2.0  # s
@@ -56,9 +57,7 @@ def _tracks(recording: Recording | Source, live: TendencyParameters | None) -> I
     if not frames:
         return
     ids, age, reached, table = map(np.concatenate, zip(*frames, strict=True))
-    order = np.argsort(ids, kind="stable")
-    breaks = (np.diff(ids[order]) != 0) | (np.diff(age[order]) <= 0)
-    for rows in np.split(order, 1 + np.flatnonzero(breaks)):
+    for rows in unbroken_rows(ids, age):
         usable = rows[reached[rows] > 0]
         due = np.diff(reached[usable], prepend=reached[usable[:1]] - 1)
         taken = table[np.repeat(usable, np.minimum(due, MAX_REPEATS))]

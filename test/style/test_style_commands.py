@@ -4,8 +4,6 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.calibration import calibration_curve
-from sklearn.metrics import balanced_accuracy_score
 from style.followers import follow, recognise, together, waves
 
 from drivestyle_ros.cli.main import main
@@ -147,15 +145,3 @@ def test_the_forecast_gains_only_from_a_score_that_knows_the_driver():
     )
     assert knowing > 0.3
     assert abs(guessing) < 0.02
-
-
-def test_the_measures_agree_with_scikit_learn():
-    random = np.random.default_rng(0)
-    probabilities, labels = random.dirichlet(np.ones(3), 500), random.integers(3, size=500)
-    best = probabilities.argmax(axis=1)
-    assert known_drivers.balanced_accuracy(labels, best) == pytest.approx(
-        balanced_accuracy_score(labels, best)
-    )
-    _, confidence, accuracy = known_drivers.reliability(labels, probabilities)
-    expected = calibration_curve(best == labels, probabilities.max(axis=1), n_bins=10)
-    assert np.array([accuracy, confidence]) == pytest.approx(np.array(expected))

@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import balanced_accuracy_score
 from style.followers import recognise, take
 
-from drivestyle_ros.evaluation.style.known_drivers import calibration_error
+from drivestyle_ros.evaluation.classification import calibration_error, top_choice
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.simulation.network import Ring
 from drivestyle_ros.simulation.traffic import simulate_traffic
@@ -74,7 +74,7 @@ def test_probabilities_are_calibrated_after_fifteen_seconds():
     runs = examples.training_runs(rounds=1, seed=9001)[:8]
     table = pl.concat(map(examples.simulated, runs)).filter(pl.col("age").is_between(14, 15))
     found = probabilities(load_network(), table.select(FEATURES).to_numpy())
-    assert calibration_error(table["label"].to_numpy(), found) < 0.08
+    assert calibration_error(*top_choice(table["label"].to_numpy(), found)) < 0.08
 
 
 def test_a_truck_is_not_conservative_for_being_a_truck():

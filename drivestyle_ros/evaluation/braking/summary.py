@@ -24,12 +24,13 @@ from drivestyle_ros.evaluation.braking.unseen_drivers import (
     CLASSIFIERS,
     Verdicts,
     accuracy_rows,
-    balanced_accuracy,
     leave_drivers_out,
 )
+from drivestyle_ros.evaluation.classification import balanced_accuracy, calibration_error
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.intervals import mean_interval
 from drivestyle_ros.evaluation.outcome import Outcome
+from drivestyle_ros.inputs import named
 from drivestyle_ros.parallel import Workers
 
 PHONE_STUDIES = 4
@@ -41,7 +42,7 @@ def evaluate(inputs: Sequence[Path], seed: int, workers: Workers) -> Outcome:
     if not inputs:
         return _evaluate_simulated(seed, workers)
     trips = read_trips(inputs)
-    outcome = Outcome(f"{len(trips)} trips from {', '.join(path.name for path in inputs)}")
+    outcome = Outcome(f"{len(trips)} trips from {named(inputs)}")
     try:
         verdicts = leave_drivers_out(trips, seed, workers)
     except InputError as error:
@@ -105,11 +106,10 @@ def _add_unseen(outcome: Outcome, groups: dict[str, list[Verdicts]], seed: int) 
 
 def _confidence_row(verdicts: Sequence[Verdicts]) -> dict[str, float]:
     stated, right = np.concatenate([verdict.confidence for verdict in verdicts]).T
-    excess = np.bincount(np.digitize(stated, _CONFIDENCE_BINS), stated - right)
     return {
         "mean_probability": stated.mean(),
         "share_right": right.mean(),
-        "calibration_error": np.abs(excess).sum() / len(stated),
+        "calibration_error": calibration_error(stated, right, _CONFIDENCE_BINS),
     }
 
 

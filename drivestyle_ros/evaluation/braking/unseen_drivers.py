@@ -17,6 +17,7 @@ from drivestyle_ros.braking.thresholds import Thresholds
 from drivestyle_ros.braking.training import Run, fit_default, fit_paper, observe
 from drivestyle_ros.braking.trips import Trip
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.evaluation.classification import balanced_accuracy
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.parallel import Workers
 
@@ -43,12 +44,6 @@ def leave_drivers_out(trips: Sequence[Trip], seed: int, workers: Workers) -> lis
     folds = [drivers[first::MAX_FOLDS] for first in range(min(len(drivers), MAX_FOLDS))]
     results = workers.map(partial(_fold, trips, seed), folds, "drivers left out")
     return [verdict for fold in results for verdict in fold]
-
-
-def balanced_accuracy(confusion: Floats) -> float:
-    """The mean share of right verdicts over the styles that occur."""
-    cases = confusion.sum(1)
-    return float((confusion.diagonal()[cases > 0] / cases[cases > 0]).mean())
 
 
 def accuracy_rows(verdicts: Sequence[Verdicts], seed: int) -> list[dict[str, Any]]:

@@ -9,6 +9,12 @@ import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from drivestyle_ros.arrays import Flags, Floats, Ints
+from drivestyle_ros.evaluation.classification import (
+    balanced_accuracy,
+    calibration_error,
+    confusion_matrix,
+    top_choice,
+)
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.evaluation.style import baselines
 from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
@@ -22,7 +28,7 @@ from drivestyle_ros.style.traits import FITTED, TRAITS
 
 JUDGED_AFTER = 15  # s
 BEST_BOOSTING = "boosting that also sees our features"
-BINS, BOOSTING_ROUNDS = 10, 100
+BOOSTING_ROUNDS = 100
 # Never trained on: another car-following model, and another frame rate.
 UNSEEN = (*product(["W99"], (8, 14, 25, 55), [10.0]), *product(["IDM"], (8, 55), [25.0]))
 CONDITION = ["model", "density", "rate"]
@@ -34,23 +40,8 @@ def unseen_runs(first: int, rounds: int, seed: int) -> list[Run]:
     return [Run(first + k, seeds[k], *condition) for k, condition in enumerate(conditions)]
 
 
-def balanced_accuracy(labels: Ints, predicted: Ints) -> float:
-    present = np.unique(labels)
-    return float(np.mean([(predicted[labels == label] == label).mean() for label in present]))
-
-
-def reliability(labels: Ints, probabilities: Floats) -> tuple[Floats, Floats, Floats]:
-    """Share of rows, mean confidence and accuracy, in each occupied bin of confidence."""
-    confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
-    bins = np.unique(np.minimum(confidence * BINS, BINS - 1).astype(int), return_inverse=True)[1]
-    counts = np.bincount(bins)
-    means = (np.bincount(bins, values) / counts for values in (confidence, right))
-    return counts / len(labels), next(means), next(means)
-
-
-def calibration_error(labels: Ints, probabilities: Floats) -> float:
-    share, confidence, accuracy = reliability(labels, probabilities)
-    return float(share @ abs(confidence - accuracy))
+def _accuracy(labels: Ints, predicted: Ints) -> float:
+    return balanced_accuracy(confusion_matrix(labels, predicted, len(CLASSES)))
 
 
 @dataclass(frozen=True)
@@ -94,7 +85,7 @@ class Judged:
 
     def accuracies(self) -> dict[str, float]:
         return {
-            method: balanced_accuracy(self.labels, values.argmax(axis=1))
+            method: _accuracy(self.labels, values.argmax(axis=1))
             for method, values in self.probabilities.items()
         }
 
@@ -107,8 +98,8 @@ def accuracy(judged: Judged, seed: int) -> Rows:
         best = values.argmax(axis=1)
         return {
             "method": method,
-            **bootstrap(lambda k: balanced_accuracy(labels[k], best[k]), len(labels), seed),
-            "equal_shares": balanced_accuracy(labels, (values / STYLE_SHARES).argmax(axis=1)),
+            **bootstrap(lambda k: _accuracy(labels[k], best[k]), len(labels), seed),
+            "equal_shares": _accuracy(labels, (values / STYLE_SHARES).argmax(axis=1)),
         }
 
     return [row(*item) for item in judged.probabilities.items()]
@@ -118,7 +109,8 @@ def calibration(judged: Judged, seed: int) -> Rows:
     labels = judged.labels
 
     def interval(values: Floats) -> dict[str, float]:
-        return bootstrap(lambda k: calibration_error(labels[k], values[k]), len(labels), seed)
+        confidence, right = top_choice(labels, values)
+        return bootstrap(lambda k: calibration_error(confidence[k], right[k]), len(labels), seed)
 
     return [{"method": method, **interval(p)} for method, p in judged.probabilities.items()]
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from drivestyle_ros.evaluation.classification import reliability, top_choice
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
-from drivestyle_ros.evaluation.style.known_drivers import BEST_BOOSTING, Judged, reliability
+from drivestyle_ros.evaluation.style.known_drivers import BEST_BOOSTING, Judged
 
 STYLES = dict(zip((OURS, PAPER, BASELINE, BEST_BOOSTING), LINES[1:], strict=False))
 RARE = 0.005  # share of drivers below which a bin is only noise
@@ -37,7 +38,8 @@ def calibration(judged: Judged) -> Figure:
     axes = figure.subplots()
     axes.plot((0.3, 1), (0.3, 1), color="grey", linewidth=0.7)
     for method in (OURS, BASELINE):
-        share, confidence, accuracy = reliability(judged.labels, judged.probabilities[method])
+        chosen = top_choice(judged.labels, judged.probabilities[method])
+        share, confidence, accuracy = reliability(*chosen)
         share, confidence, accuracy = (part[share > RARE] for part in (share, confidence, accuracy))
         axes.plot(confidence, accuracy, label=method, **STYLES[method])
         axes.scatter(confidence, accuracy, 300 * share, STYLES[method]["color"])
