@@ -7,17 +7,15 @@ from typing import Any
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.layout import Column
 from drivestyle_ros.traffic.frames import Kind
+from drivestyle_ros.units import LENGTH_UNITS, SPEED_UNITS, TIME_UNITS
 
 DATE = "date"  # as a unit of time: text such as 2024-05-01T08:00:00.1
 ROAD_COLUMNS = ("boundaries", "lane_types", "lane_ends", "speed_limit", "road_type")
 
-_TIMES = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, DATE: 1e-6}
-_LENGTHS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048}
-_SPEEDS = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704, "ft/s": 0.3048}
 _UNITS = {
-    "time": _TIMES,
-    **dict.fromkeys(("s", "d", "x", "y", "length", "width", "spacing"), _LENGTHS),
-    **dict.fromkeys(("speed", "vx", "vy"), _SPEEDS),
+    "time": {**TIME_UNITS, DATE: TIME_UNITS["us"]},
+    **dict.fromkeys(("s", "d", "x", "y", "length", "width", "spacing"), LENGTH_UNITS),
+    **dict.fromkeys(("speed", "vx", "vy"), SPEED_UNITS),
 }
 _TEXTS = ("vehicle_id", "kind", "lane", "recording", "ego_id", *ROAD_COLUMNS)
 _QUANTITIES = (*_UNITS, "frame", *_TEXTS)

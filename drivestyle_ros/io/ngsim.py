@@ -10,10 +10,11 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.groups import Groups, Key
-from drivestyle_ros.io.ngsim_sites import FOOT, metres_per_unit, road_of, site_of
+from drivestyle_ros.io.ngsim_sites import metres_per_unit, road_of, site_of
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.tables import LINE, Column
 from drivestyle_ros.traffic.frames import Kind
+from drivestyle_ros.units import FOOT
 
 _FIRST = (
     "Vehicle_ID Frame_ID Total_Frames Global_Time Local_X Local_Y Global_X Global_Y "

@@ -11,8 +11,8 @@ from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.layout import plain_name
 from drivestyle_ros.io.roads import LANE_WIDTH, fit_boundaries
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType
+from drivestyle_ros.units import FOOT
 
-FOOT = 0.3048
 _TRUCK = 3  # v_Class
 _NEAR_NOMINAL = 0.5  # m between a fitted line and that of 12 ft lanes
 _DAY, _CALIFORNIA = 86_400_000, -7 * 3_600_000  # ms
