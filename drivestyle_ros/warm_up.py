@@ -1,13 +1,22 @@
-"""Made-up frames that make Numba compile before any real frame arrives."""
+"""Made-up frames that make Numba compile before any real frame arrives.
 
-from collections.abc import Callable, Iterator
+No stage is imported at the top, so that a node loads only the kernels that it runs.
+"""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any, TypeVar
 
 import numpy as np
 
-from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks, Traffic
-from drivestyle_ros.traffic.reference_line import ReferenceLine
+from drivestyle_ros.mode.result import DrivingMode
+from drivestyle_ros.mode.settings import driving_mode
+from drivestyle_ros.style.result import Style, Styles
+from drivestyle_ros.tendency.result import Tendencies
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks, Traffic
 from drivestyle_ros.traffic.road import LaneType, Road
-from drivestyle_ros.traffic.smoothing import Smoother
+
+Frame = TypeVar("Frame", Traffic, Styles, Tendencies)
 
 _ROAD = Road((0.0, -3.6, -7.2), (LaneType.DRIVING, LaneType.DRIVING))
 
@@ -32,13 +41,40 @@ def warm_up_frames() -> Iterator[Tracks]:
         )
 
 
-def warm_up(step: Callable[[Traffic], object]) -> None:
-    smoother = Smoother()
-    for tracks in warm_up_frames():
-        step(smoother.step(tracks))
+def warm_up_traffic() -> Traffic:
+    """The first of those frames, with no need of the smoother."""
+    tracks = next(warm_up_frames())
+    measured = {item.name: getattr(tracks, item.name) for item in fields(tracks)}
+    neighbours = {
+        side + role: np.full(3, NO_VEHICLE)
+        for side in ("", "left_", "right_")
+        for role in ("leader", "follower")
+    }
+    lane = np.array([2, 2, 1])
+    return _filled(Traffic, **measured, **neighbours, lane=lane, valid=np.ones(3, np.bool_))
+
+
+def warm_up_planner_inputs() -> tuple[Traffic, Styles, Tendencies, DrivingMode]:
+    traffic = warm_up_traffic()
+    same = {"stamp": traffic.stamp, "ids": traffic.ids}
+    primitives = np.zeros(3, np.int64)
+    return (
+        traffic,
+        _filled(Styles, **same, style=np.full(3, Style.ORDINARY, np.uint8)),
+        _filled(Tendencies, **same, front_primitive=primitives, rear_primitive=primitives),
+        driving_mode("normal", traffic.stamp),
+    )
+
+
+def _filled(result: type[Frame], /, **given: Any) -> Frame:
+    """Every column that is not given holds ones: only its type matters to Numba."""
+    ones: dict[str, Any] = {item.name: np.ones(3) for item in fields(result)}
+    return result(**(ones | given))
 
 
 def warm_up_reference_line() -> None:
+    from drivestyle_ros.traffic.reference_line import ReferenceLine
+
     line, point = ReferenceLine([(0, 0), (100, 0)]), np.ones(2)
     line.to_road(point, point)
     line.to_map(point, point)

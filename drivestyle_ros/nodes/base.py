@@ -5,7 +5,6 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from nav_msgs.msg import Path
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import SubscriptionEventCallbacks
@@ -18,12 +17,9 @@ from drivestyle_ros import topics
 from drivestyle_ros.configuration import node_name
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import codec
-from drivestyle_ros.io.adapters import reference_line
 from drivestyle_ros.nodes.health import READY, Health, InputHealth
 from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message
 from drivestyle_ros.parameters import Parameters
-from drivestyle_ros.traffic.reference_line import ReferenceLine
-from drivestyle_ros.warm_up import warm_up_reference_line
 
 Group = TypeVar("Group", bound=Parameters)
 Value = TypeVar("Value")
@@ -134,13 +130,6 @@ class StackNode(Node):
     def drop(self, cause: str, count: int = 1) -> None:
         self.health.dropped(cause, monotonic(), count)
         self.get_logger().warning(cause, throttle_duration_sec=2.0)
-
-    def follow_reference_line(self, handle: Callable[[ReferenceLine], object]) -> None:
-        def converted(message: Path) -> None:
-            handle(reference_line(message))
-
-        warm_up_reference_line()
-        self.listen(Path, topics.REFERENCE_LINE, converted, LATCHED, required=False)
 
     def finish(self, error: Exception | None = None) -> None:
         """Ends the process that this node runs in. Any thread may call it."""

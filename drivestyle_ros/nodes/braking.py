@@ -12,7 +12,7 @@ from drivestyle_ros.node_parameters import BrakingNodeParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.messages import BUS, message_class
 from drivestyle_ros.traffic.frames import Traffic
-from drivestyle_ros.warm_up import warm_up
+from drivestyle_ros.warm_up import warm_up_traffic
 
 
 class BrakingNode(StackNode):
@@ -20,7 +20,7 @@ class BrakingNode(StackNode):
         super().__init__("braking")
         parameters = self.declared(BrakingParameters)
         bus = self.declared(BrakingNodeParameters)
-        warm_up(BrakingClassifier(parameters).step)
+        BrakingClassifier(parameters).step(warm_up_traffic())
         self._classifier = BrakingClassifier(parameters)
         self._own_frames = bus.can_type == codec.type_name(CanFrame)
         self._publish_event = self.output(BrakeEvent, topics.BRAKE_EVENTS)

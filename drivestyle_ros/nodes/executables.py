@@ -1,12 +1,16 @@
 """The package's executables: each node alone, `stack` for several, `demo` and `rqt`."""
 
+from __future__ import annotations
+
 import gc
+import os
 import signal
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import rclpy
 from rclpy.exceptions import InvalidTopicNameException
@@ -17,7 +21,9 @@ from rclpy.utilities import remove_ros_args
 
 from drivestyle_ros.configuration import NODE_PARAMETERS, STAGES
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.nodes.base import StackNode
+
+if TYPE_CHECKING:
+    from drivestyle_ros.nodes.base import StackNode
 
 DEFAULT_ROLES = tuple(STAGES)
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -26,13 +32,15 @@ _BAD_INPUT = (InputError, OSError, InvalidTopicNameException, rclpy_implementati
 
 def main(executable: str) -> int:
     """Status 2 is for what a restart would not mend, and ends a launch."""
+    # Before NumPy is imported: no node has work for BLAS's threads, which spin as they start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     running = False
     try:
         if executable in ("demo", "rqt"):
             return int(import_module(f"drivestyle_ros.nodes.{executable}").main())
         with ros_context():
             roles = _stack_roles() if executable == "stack" else [executable]
-            nodes = [_node_class(role)() for role in roles]
+            nodes = _build(roles)
             _warn_of_unknown_parameters(nodes)
             running = True
             spin(nodes)
@@ -98,6 +106,27 @@ def _node_class(role: str) -> Callable[[], StackNode]:
     module = import_module(f"drivestyle_ros.nodes.{role}")
     node_class: Callable[[], StackNode] = getattr(module, f"{role.capitalize()}Node")
     return node_class
+
+
+def _build(roles: Sequence[str]) -> list[StackNode]:
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)  # nearly all that the imports make lasts, so collecting is in vain
+    classes = [_node_class(role) for role in roles]
+    _skip_blas_probe()
+    nodes = [node_class() for node_class in classes]
+    gc.set_threshold(*usual)
+    return nodes
+
+
+def _skip_blas_probe() -> None:
+    """Numba imports scipy.linalg to choose how `np.correlate` sums: a sixth of a node's start."""
+    blas = "scipy.linalg.cython_blas"
+    if "numba" in sys.modules and blas not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
 
 
 def _stack_roles() -> list[str]:

@@ -10,7 +10,6 @@ from drivestyle_ros.node_parameters import ModeNodeParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs
 from drivestyle_ros.traffic.frames import Traffic
-from drivestyle_ros.warm_up import warm_up
 
 COMMANDS = {
     ModeWeights: topics.MODE_WEIGHTS,
@@ -24,8 +23,6 @@ class ModeNode(StackNode):
     def __init__(self) -> None:
         super().__init__("mode")
         self._selector = selector = ModeSelector(self.declared(ModeParameters))
-        rehearsal = ModeSelector()
-        warm_up(lambda traffic: rehearsal.step(traffic, None))
         self._publish = self.output(DrivingMode, topics.MODE)
         wait = self.declared(ModeNodeParameters).join_wait
         JoinedInputs(self, {BrakingStyle: topics.BRAKING_STYLE}, wait, self._on_frame)

@@ -8,7 +8,7 @@ from drivestyle_ros.node_parameters import PlannerNodeParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs
 from drivestyle_ros.nodes.messages import RELIABLE
-from drivestyle_ros.nodes.paths import PathBuilder
+from drivestyle_ros.nodes.paths import PathBuilder, follow_reference_line
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.planner import Planner
 from drivestyle_ros.planning.result import Decision, LaneRequest, Plan
@@ -16,7 +16,7 @@ from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import Traffic
 from drivestyle_ros.traffic.reference_line import ReferenceLine
-from drivestyle_ros.warm_up import warm_up_pipeline
+from drivestyle_ros.warm_up import warm_up_planner_inputs
 
 RESULTS = {Styles: topics.STYLES, Tendencies: topics.TENDENCIES, DrivingMode: topics.MODE}
 
@@ -24,9 +24,10 @@ RESULTS = {Styles: topics.STYLES, Tendencies: topics.TENDENCIES, DrivingMode: to
 class PlannerNode(StackNode):
     def __init__(self) -> None:
         super().__init__("planner")
-        self._planner = Planner(self.declared(PlannerParameters))
+        parameters = self.declared(PlannerParameters)
         timing = self.declared(PlannerNodeParameters)
-        warm_up_pipeline()
+        Planner(parameters).step(*warm_up_planner_inputs())
+        self._planner = Planner(parameters)
         self._line: ReferenceLine | None = None
         self._builder = PathBuilder()
         self._publish_decision = self.output(Decision, topics.DECISION)
@@ -39,7 +40,7 @@ class PlannerNode(StackNode):
             self._planner.request,
             lasts=lambda request: request.command == "veto",
         )
-        self.follow_reference_line(self._on_line)
+        follow_reference_line(self, self._on_line)
 
     def _on_frame(
         self,

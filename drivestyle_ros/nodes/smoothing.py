@@ -6,13 +6,14 @@ from drivestyle_ros.nodes.messages import SENSOR
 from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.parameters import SmoothingParameters
 from drivestyle_ros.traffic.smoothing import Smoother
-from drivestyle_ros.warm_up import warm_up
+from drivestyle_ros.warm_up import warm_up_frames
 
 
 class SmoothingNode(StackNode):
     def __init__(self) -> None:
         super().__init__("smoothing")
-        smoother = Smoother(self.declared(SmoothingParameters))
-        warm_up(lambda traffic: None)
+        parameters = self.declared(SmoothingParameters)
+        Smoother(parameters).step(next(warm_up_frames()))
+        smoother = Smoother(parameters)
         publish = self.output(Traffic, topics.TRAFFIC)
         self.input(Tracks, topics.TRACKS, lambda tracks: publish(smoother.step(tracks)), SENSOR)

@@ -6,14 +6,14 @@ from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.style.recogniser import StyleRecogniser
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.traffic.frames import Traffic
-from drivestyle_ros.warm_up import warm_up
+from drivestyle_ros.warm_up import warm_up_traffic
 
 
 class StyleNode(StackNode):
     def __init__(self) -> None:
         super().__init__("style")
         parameters = self.declared(StyleParameters)
-        warm_up(StyleRecogniser(parameters).step)
+        StyleRecogniser(parameters).step(warm_up_traffic())
         recogniser = StyleRecogniser(parameters)
         publish = self.output(Styles, topics.STYLES)
         self.input(Traffic, topics.TRAFFIC, lambda traffic: publish(recogniser.step(traffic)))

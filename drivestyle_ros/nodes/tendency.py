@@ -6,14 +6,14 @@ from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.tendency.scorer import TendencyScorer
 from drivestyle_ros.traffic.frames import Traffic
-from drivestyle_ros.warm_up import warm_up
+from drivestyle_ros.warm_up import warm_up_traffic
 
 
 class TendencyNode(StackNode):
     def __init__(self) -> None:
         super().__init__("tendency")
         parameters = self.declared(TendencyParameters)
-        warm_up(TendencyScorer(parameters).step)
+        TendencyScorer(parameters).step(warm_up_traffic())
         scorer = TendencyScorer(parameters)
         publish = self.output(Tendencies, topics.TENDENCIES)
         self.input(Traffic, topics.TRAFFIC, lambda traffic: publish(scorer.step(traffic)))
