@@ -10,6 +10,7 @@ from drivestyle_ros.evaluation.tendency import boundaries, run
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.tendency.model import SHIPPED, TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
+from drivestyle_ros.tendency.scorer import TendencyScorer
 from drivestyle_ros.tendency.training import observe
 
 
@@ -41,6 +42,13 @@ def test_training_repeats_exactly_and_the_stage_runs_its_model(tmp_path, tracks,
     # Cuts at the data's own percentiles put the mean scores near 4.1 and 3.9.
     mean = np.mean([track.scores[-1] for track in scored], axis=0)
     np.testing.assert_allclose(mean, [4.1, 3.9], atol=0.6)
+
+
+def test_a_model_may_be_named_from_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "mine.json").write_text(SHIPPED.read_text().replace('"tendency"', '"style"'))
+    with pytest.raises(InputError, match="it is a style model"):
+        TendencyScorer(TendencyParameters(model="~/mine.json"))
 
 
 def test_too_little_data_is_refused_and_nothing_is_written(tmp_path, capsys):
