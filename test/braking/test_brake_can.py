@@ -185,6 +185,9 @@ def test_shipped_profiles_decode_as_cantools_does_with_the_whole_dbc(data, vehic
 
 
 def test_toyotas_profile_reads_a_dbc_that_cantools_refuses_as_a_whole(data):
-    decoder = BrakeDecoder(Profile.load("toyota"), data / "can/toyota_2017_ref_pt.dbc")
+    path = data / "can/toyota_2017_ref_pt.dbc"
+    with pytest.raises(cantools.database.UnsupportedDatabaseFormatError):
+        cantools.database.load_file(path, strict=False)
+    decoder = BrakeDecoder(Profile.load("toyota"), path)
     payload = (300).to_bytes(2, "big") + bytes(6)  # ten bits, 0.02 MPa each
     assert decoder.decode(CanFrame(0, 550, False, False, False, payload)) == pytest.approx(6)
