@@ -21,7 +21,8 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import codec
 from drivestyle_ros.io.bag_types import PATH, BagFactory, known_types
 from drivestyle_ros.io.source import TOPIC_OF, Source
-from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
+from drivestyle_ros.io.tracks_cdr import tracks_cdr
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
 
 METADATA_VERSION: Final = 8  # Jazzy writes 9 and reads 8, whose QoS older releases understand too
 
@@ -81,7 +82,11 @@ def _write_source(writer: Writer, source: Source, namespace: str, start: int | N
         if (kind := type(message)) not in connections:
             topic = f"{namespace}/{TOPIC_OF[kind]}"
             connections[kind] = writer.add_connection(topic, codec.type_name(kind), typestore=types)
-        data = types.serialize_cdr(codec.encode(message, factory), connections[kind].msgtype)
+        data = (
+            tracks_cdr(message)
+            if isinstance(message, Tracks)
+            else types.serialize_cdr(codec.encode(message, factory), connections[kind].msgtype)
+        )
         writer.write(connections[kind], max(message.stamp + shift, 0), data)
     return start
 
