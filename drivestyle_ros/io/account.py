@@ -16,6 +16,7 @@ class Account:
     duplicate: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # worth saying, but no sign of damage
 
     def drop(self, count: int, reason: str) -> None:
         if count:
@@ -30,11 +31,14 @@ class Account:
         self.used += other.used
         self.duplicate += other.duplicate
         self.dropped += other.dropped
+        self.doubts += other.doubts
         for text in other.notes:
             self.note(text)
 
     def as_dict(self) -> dict[str, Any]:
-        return {**vars(self), "dropped": dict(self.dropped), "notes": list(self.notes)}
+        values = {**vars(self), "dropped": dict(self.dropped)}
+        values["notes"] = [*self.notes, *values.pop("doubts")]
+        return values
 
 
 def describe_account(account: dict[str, Any]) -> str:

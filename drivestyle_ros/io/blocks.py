@@ -4,16 +4,15 @@ import gzip
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
+from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 from drivestyle_ros.errors import InputError
 
 MAX_FILE_BYTES = 8 << 30  # four times NGSIM's whole portal table
 MAX_LINE_BYTES = 1 << 20
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 16 << 20
 
 
 class CutShortError(InputError):
@@ -25,21 +24,18 @@ def read_blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     pieces: list[bytes] = []
     held = total = 0
     try:
-        with _opened(path) as file:
-            # read1, because read discards what it has unpacked when it meets a premature end.
-            while piece := file.read1(size):
-                if not total:
-                    old_mac = b"\r" in piece[:-1] and b"\n" not in piece
-                piece = piece.replace(b"\r", b"\n") if old_mac else piece
-                held, total = held + len(piece), total + len(piece)
-                pieces.append(piece)
-                _check_size(path, total)
-                if held >= size:
-                    lines, rest = _whole_lines(pieces)
-                    if len(rest) > MAX_LINE_BYTES:
-                        raise InputError(f"{path}: a line is over 1 MB long; this is not a table")
-                    pieces, held = [rest], len(rest)
-                    yield lines
+        for piece in _unpacked(path, size):
+            if not total:
+                old_mac = b"\n" not in piece and b"\r" in piece[:-1]
+            pieces.append(piece.replace(b"\r", b"\n") if old_mac else piece)
+            held, total = held + len(piece), total + len(piece)
+            _check_size(path, total)
+            if held >= size:
+                lines, rest = _whole_lines(pieces)
+                if len(rest) > MAX_LINE_BYTES:
+                    raise InputError(f"{path}: a line is over 1 MB long; this is not a table")
+                pieces, held = [rest], len(rest)
+                yield lines
     except EOFError as error:
         yield _whole_lines(pieces)[0]
         raise CutShortError(f"{path}: truncated: the compressed data stops early") from error
@@ -51,7 +47,7 @@ def read_blocks(path: Path, size: int = BLOCK_BYTES) -> Iterator[bytes]:
 
 
 def _whole_lines(pieces: list[bytes]) -> tuple[bytes, bytes]:
-    text = b"".join(pieces)
+    text = b"".join(filter(None, pieces))  # a lone piece of whole lines is not copied
     end = text.rfind(b"\n") + 1
     return text[:end], text[end:]
 
@@ -61,21 +57,59 @@ def _check_size(path: Path, size: int) -> None:
         raise InputError(f"{path}: larger than {MAX_FILE_BYTES >> 30} GB, the limit for a table")
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[BufferedIOBase]:
+def _unpacked(path: Path, size: int) -> Iterator[bytes]:
+    """Raises EOFError after the last piece of an archive that is cut short."""
     _check_size(path, path.stat().st_size)
-    if path.suffix.lower() == ".zip":
+    if path.suffix.lower() == ".gz":
+        with gzip.open(path) as packed:
+            yield from _pieces(packed, size)
+    elif path.suffix.lower() != ".zip":
+        yield from _plain_pieces(path, size)
+    elif zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            members = [
-                member
-                for member in archive.infolist()
-                if not member.is_dir() and not member.filename.startswith("__MACOSX/")
-            ]
+            members = [member for member in archive.infolist() if _is_content(member.filename)]
             if len(members) != 1:
                 raise InputError(f"{path}: holds {len(members)} files, not one; unpack it")
             _check_size(path, members[0].file_size)
             with archive.open(members[0]) as member:
-                yield cast(BufferedIOBase, member)
+                yield from _pieces(member, size)
     else:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            yield file
+        yield from _zip_without_index(path, size)
+
+
+def _plain_pieces(path: Path, size: int) -> Iterator[bytes]:
+    """Each runs on to the end of a line, which a second handle finds ahead of the first."""
+    with path.open("rb") as file, path.open("rb") as scout:
+        while True:
+            scout.seek(file.tell() + size)
+            if not (piece := file.read(size + len(scout.readline(MAX_LINE_BYTES)))):
+                return
+            yield piece
+
+
+def _zip_without_index(path: Path, size: int) -> Iterator[bytes]:
+    """The index is at the end, where it is the first thing to be lost, and zipfile needs it."""
+    from stream_unzip import TruncatedDataError, UnzipError, stream_unzip
+
+    tables = 0
+    try:
+        with path.open("rb") as file:
+            for name, _, pieces in stream_unzip(_pieces(file, size)):
+                wanted = _is_content(name.decode(errors="replace"))
+                if (tables := tables + wanted) > 1:
+                    raise InputError(f"{path}: truncated, and holds several files, not one")
+                yield from (piece for piece in pieces if piece and wanted)
+    except TruncatedDataError as error:
+        raise EOFError from error
+    except UnzipError as error:
+        raise zipfile.BadZipFile(type(error).__name__) from error
+    raise EOFError
+
+
+def _pieces(file: Any, size: int) -> Iterator[bytes]:
+    # read1, because read discards what it has unpacked when it meets a premature end.
+    return iter(partial(file.read1, size), b"")
+
+
+def _is_content(name: str) -> bool:
+    return not name.endswith("/") and not name.startswith("__MACOSX/")

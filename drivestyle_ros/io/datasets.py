@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,9 @@ def recording_from_table(
     account = Account(name, rows=len(table))
     if given == ColumnMapping() and _is_ngsim([str(label) for label in table.columns]):
         _refuse_line(name, options)
-        found = ngsim.read_ngsim([_rows(table, ngsim.COLUMNS, name)], name, options.units, account)
+        found = ngsim.read_ngsim(
+            lambda columns, _: [_rows(table, columns, name)], name, options.units, account
+        )
     else:
         rows = _rows(table, given.table_columns(), name)
         found = read_mapped([rows], name, given, given_line(options), account)
@@ -108,8 +111,8 @@ def _read_file(path: Path, options: InputOptions, account: Account) -> Iterator[
         found = {column.name for column in match_columns(header, known)}
         if _is_ngsim(header):
             _refuse_line(path, options)
-            chunks = read_chunks(path, ngsim.COLUMNS, account, ngsim.HEADERLESS)
-            return ngsim.read_ngsim(chunks, name, options.units, account)
+            read = partial(read_chunks, path, headerless=ngsim.HEADERLESS)
+            return ngsim.read_ngsim(read, name, options.units, account)
         if found >= {"xVelocity", "height"}:
             _refuse_line(path, options)
             return highd.read_highd(path, name, account)

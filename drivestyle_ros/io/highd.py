@@ -98,9 +98,9 @@ def read_highd(path: Path, name: str, account: Account) -> Iterator[Recording]:
             "speed_limit": max(meta.get("speedLimit") or 0, 0),
             "road_type": "motorway",
         }
-        if len(part := assembly.in_frames(part.drop("x", "y"), account)):
+        if columns := assembly.in_frames(part.drop("x", "y"), account):
             road = road_from(values, str(meta_path))
-            yield assembly.recording(f"{name}_{side}", part, road, account)
+            yield assembly.recording(f"{name}_{side}", columns, road, account)
 
 
 def _markings(path: Path, meta: dict[str, str], side: str) -> list[float]:
@@ -121,6 +121,7 @@ def _kinds(path: Path, ids: pl.Series, account: Account) -> pl.Series:
         return pl.repeat(int(Kind.UNKNOWN), len(ids), dtype=pl.UInt8, eager=True)
     table = read_table(classes_path, _CLASSES)
     account.notes += table.losses.notes
+    account.doubts += table.losses.doubts
     rows = table.rows.drop_nulls().select("id", pl.col("class").str.to_lowercase())
     absent = f"no row in {classes_path.name}"
     labels = ids.replace_strict(dict(rows.iter_rows()), default=absent, return_dtype=pl.String)

@@ -93,10 +93,10 @@ def find_header(
 ) -> tuple[int, str, list[str]]:
     """Lines before the data, separator and names: those of the line that names most columns."""
     wanted = {plain_name(name) for item in columns for name in item.spellings}
-    best, found = (0, 0), (1, ",", _split(lines[0], ","))
+    best, found = (0, 0), (1, ",", split_line(lines[0], ","))
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for separator in _SEPARATORS:
-            cells = _split(line, separator)
+            cells = split_line(line, separator)
             # pandas numbers the columns of a table that had no header, after its nameless index.
             index = cells[:1] if cells[:1] == [""] else []
             names = headerless.get(len(cells) - len(index))
@@ -121,14 +121,14 @@ def find_layout(path: Path, columns: Sequence[Column], headerless: Headerless) -
     lines = sample_lines(path)
     skip, separator, header = find_header(lines, columns, headerless)
     positions = require_columns(f"{path}, line {max(skip, 1)}", header, columns)
-    rows = [cells for line in lines[skip:] if any(cells := _split(line, separator))]
+    rows = [cells for line in lines[skip:] if any(cells := split_line(line, separator))]
     used = [position for column, position in positions.items() if column.kind is not str]
     numbers = [cells[k] for cells in rows for k in used if k < len(cells)]
     usual = median_low(map(len, rows)) if len(rows) > 2 else len(header)
     return Layout(separator, _decimal(path, numbers, separator), skip, header, usual, positions)
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str) -> list[str]:
     if separator == SPACES:
         return [cell.strip('"') for cell in line.split()]
     if separator not in line:
@@ -140,7 +140,7 @@ def _split(line: str, separator: str) -> list[str]:
 def _decimal(path: Path, cells: list[str], separator: str) -> str:
     """1,234 alone could be either; 1,23, 0,234, 1,234.5 and 1,234,567 settle it."""
     unsure, evidence = "", {}
-    for cell in filter(_NUMBER.fullmatch, cells):
+    for cell in filter(_NUMBER.fullmatch, dict.fromkeys(cells)):
         mark = max(".,", key=cell.rfind)
         if cell.count(mark) > 1:
             evidence["," if mark == "." else "."] = cell

@@ -1,12 +1,18 @@
 """What the motion in a table shows: wrong units, oncoming vehicles and unaligned stamps.
 
-Each function takes rows in stamp order.
+Each function takes rows in stamp order, or their `stretches`.
 """
 
+import math
+from itertools import permutations
+
+import numpy as np
 import polars as pl
 
+from drivestyle_ros.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic.frames import SECOND, Kind
+from drivestyle_ros.units import SPEED_UNITS
 
 STRETCH = 16  # samples, over which a vehicle's travel stands out from the noise in its position
 MOVED = 3.0  # m in a stretch
@@ -14,23 +20,32 @@ FASTEST = 70.0  # m/s, of the usual vehicle
 MAX_SLANT = 0.2  # m across the road per metre along it; a lane change has half that
 LARGEST = {"width": 4.0, "length": 30.0}  # m, of the usual vehicle
 
+# How much faster positions change than speeds say, if one unit of speed is taken for another.
+_MIX_UPS = {
+    f"speeds in {one} are taken for {other}": SPEED_UNITS[one] / SPEED_UNITS[other]
+    for one, other in permutations(("km/h", "mph", "ft/s", "m/s"), 2)
+}
+_NEAR = 0.03  # to the ratio of a mix-up; that of real tracks is within 0.005 of 1
 _STAMP = pl.col("stamp")
 _STEP = pl.when(pl.col("id").diff() == 0).then(_STAMP.diff())  # needs rows in track order
 
 
-def check_units(rows: pl.DataFrame, file: str) -> None:
+def check_units(rows: pl.DataFrame, pieces: pl.DataFrame, file: str) -> None:
     """A wrong unit of time, position or speed shows as a quarrel between them."""
     travel, seconds = pl.col("travel").abs(), pl.col("seconds")
     expected = pl.col("speed").abs() * seconds
-    moving = _stretches(rows).filter(pl.max_horizontal(travel, expected) > MOVED)
+    moving = pieces.filter(pl.max_horizontal(travel, expected) > MOVED)
+    rates = (travel / expected).drop_nulls().drop_nans()
     # Stretches picked by speed alone are not lengthened by noise, and tell mph from km/h.
-    for picked, enough, limit in ((moving, 3, 1.8), (moving.filter(expected > MOVED), 10, 1.33)):
-        ratios = (travel / expected).drop_nulls()
-        ratio, count = picked.select(ratios.median(), count=ratios.len()).row(0)
-        if count >= enough and not 1 / limit < ratio < limit:
+    sure = moving.filter(expected > MOVED).select(rates).to_series().to_numpy()
+    every = moving.select(rates).to_series().to_numpy()
+    mix_up = _mix_up(sure)
+    for ratios, enough, limit in ((sure, 10, 1.33), (every, 3, 1.8)):
+        if mix_up or (len(ratios) >= enough and not 1 / limit < np.median(ratios) < limit):
             raise InputError(
-                f"{file}: positions change {ratio:.4g} times as fast as the speeds say; check "
-                "the units of time, position and speed, and that a curved road has a reference line"
+                f"{file}: positions change {np.median(ratios):.4g} times as fast as the speeds say"
+                f"{mix_up}; check the units of time, position and speed, and that a curved road "
+                "has a reference line"
             )
     forward = moving.filter(pl.col("travel") > MOVED)["speed"].drop_nulls()
     if len(forward) >= 3 and 2 * (forward < 0).sum() > len(forward):
@@ -45,17 +60,28 @@ def check_units(rows: pl.DataFrame, file: str) -> None:
             raise InputError(f"{file}: the usual vehicle's {name} is {size:.1f} m; check the units")
 
 
+def _mix_up(ratios: Floats) -> str:
+    """km/h and ft/s are only 10 % apart, so the ratio must both fit and stand out from noise."""
+    if len(ratios) < 3:
+        return ""
+    low, ratio, high = np.quantile(ratios, (0.25, 0.5, 0.75), method="nearest")
+    # About four standard errors of a median, and more where few stretches show the spread.
+    noise = (high - low) / math.sqrt(len(ratios)) * (4 + 30 / len(ratios))
+    fitting = (text for text, factor in _MIX_UPS.items() if abs(ratio / factor - 1) < _NEAR)
+    return next((f", as when {text}" for text in fitting if abs(ratio - 1) > noise), "")
+
+
 def check_straight(rows: pl.DataFrame, file: str) -> None:
     """Map coordinates taken for the road frame would put every vehicle in the wrong lane."""
     travel, drift = pl.col("travel").abs(), pl.col("drift").abs()
-    moving = _stretches(rows).filter(travel + drift > MOVED)
+    moving = stretches(rows).filter(travel + drift > MOVED)
     if len(moving) >= 3 and moving.select((drift / travel).median() > MAX_SLANT).item():
         raise InputError(f"{file}: the road does not run along x or s; give a reference line")
 
 
-def oncoming_ids(rows: pl.DataFrame) -> list[int]:
+def oncoming_ids(pieces: pl.DataFrame) -> list[int]:
     """One step back could be a tracker's slip, so most of a vehicle's travel must go back."""
-    moving = _stretches(rows).filter(pl.col("travel").abs() > MOVED)
+    moving = pieces.filter(pl.col("travel").abs() > MOVED)
     votes = moving.group_by("id").agg(back=(pl.col("travel") < 0).mean(), count=pl.len())
     return votes.filter(pl.col("back") > 0.75, pl.col("count") > 1)["id"].to_list()
 
@@ -84,7 +110,7 @@ def carried_forward(rows: pl.DataFrame, instant: int, period: int) -> pl.DataFra
     )
 
 
-def _stretches(rows: pl.DataFrame) -> pl.DataFrame:
+def stretches(rows: pl.DataFrame) -> pl.DataFrame:
     """Short pieces of the vehicles' tracks, none across a hole."""
     placed = (pl.col("kind") != Kind.OBSTACLE) & pl.col("s").is_finite()
     tracks = rows.select("stamp", "id", "s", "d", "speed", "kind").filter(placed)

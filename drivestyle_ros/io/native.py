@@ -16,6 +16,7 @@ from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.groups import SAMPLE_ROWS, Groups
 from drivestyle_ros.io.ids import vehicle_id
 from drivestyle_ros.io.mapping import CENTRE_AHEAD, DATE, ROAD_COLUMNS, ColumnMapping
+from drivestyle_ros.io.ordering import MEASURES, Columns, as_table
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.roads import fit_boundaries, road_from, road_values
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind
@@ -33,7 +34,7 @@ def write_tracks(recording: Recording, path: Path) -> None:
     once = road_values(recording.road)
     if recording.ego_id != NO_VEHICLE:
         once = {"ego_id": str(recording.ego_id), **once}
-    measures = {name: getattr(recording, name).round(_DECIMALS) for name in assembly.MEASURES}
+    measures = {name: getattr(recording, name).round(_DECIMALS) for name in MEASURES}
     rows = pl.DataFrame(
         {"time": recording.stamps / SECOND, "vehicle_id": recording.ids, "kind": recording.kind}
         | measures,
@@ -54,26 +55,26 @@ def read_mapped(
 ) -> Iterator[Recording]:
     """`chunks` have the columns of `mapping.table_columns`. A recording for each `recording`."""
     unknown: Counter[str] = Counter()
-    with Groups(account.file) as groups:
-        for chunk in chunks:
-            rows = _in_si_units(chunk, mapping, account)
-            rows = rows.with_columns(assembly.kinds(rows["kind"], mapping.kind_codes(), unknown))
-            groups.add(_in_road_frame(rows, mapping, line, account), ("recording",))
-        assembly.note_unknown_kinds(unknown, account)
-        for (label,) in sorted(groups.sizes):
-            rows = pl.concat(groups.take((label,)))
-            once = _given_once(rows, account)
-            rows = assembly.in_frames(rows.drop(_ONCE, strict=False), account)
+    groups = Groups(account.file)
+    for chunk in chunks:
+        rows = _in_si_units(chunk, mapping, account)
+        rows = rows.with_columns(assembly.kinds(rows["kind"], mapping.kind_codes(), unknown))
+        groups.add(_in_road_frame(rows, mapping, line, account), {"recording": ""})
+    assembly.note_unknown_kinds(unknown, account)
+    for (label,) in sorted(groups.sizes):
+        rows = pl.concat(groups.take((label,)))
+        once = _given_once(rows, account)
+        if columns := assembly.in_frames(rows.drop(_ONCE, strict=False), account):
             if not line:
-                motion.check_straight(rows.head(SAMPLE_ROWS), account.file)
-            if len(rows):
-                yield _recording(f"{name}_{label}" if label else name, rows, once, account)
+                motion.check_straight(as_table(columns, slice(SAMPLE_ROWS)), account.file)
+            yield _recording(f"{name}_{label}" if label else name, columns, once, account)
 
 
-def _recording(name: str, rows: pl.DataFrame, once: dict[str, str], account: Account) -> Recording:
+def _recording(name: str, columns: Columns, once: dict[str, str], account: Account) -> Recording:
     ego = vehicle_id(once.pop("ego_id")) if "ego_id" in once else NO_VEHICLE
-    road, note = (road_from(once, account.file), "") if "boundaries" in once else _fitted_road(rows)
-    made = assembly.recording(name, rows, road, account)
+    given = "boundaries" in once
+    road, note = (road_from(once, account.file), "") if given else _fitted_road(columns)
+    made = assembly.recording(name, columns, road, account)
     return replace(made, ego_id=ego, notes=(note,) if note else ())
 
 
@@ -100,6 +101,7 @@ def _in_si_units(rows: pl.DataFrame, mapping: ColumnMapping, account: Account) -
         rows = rows.with_columns(number.cast(pl.Int32, strict=False))
     return rows.with_columns(
         stamp,
+        pl.col("^recording$").fill_null(""),
         *(
             pl.col(name) * mapping.scale(name)
             for name in mapping.units
@@ -107,7 +109,6 @@ def _in_si_units(rows: pl.DataFrame, mapping: ColumnMapping, account: Account) -
         ),
         id=pl.col("vehicle_id").replace_strict(ids, default=None, return_dtype=pl.Int64),
         kind=pl.col("kind").str.to_lowercase() if "kind" in rows else pl.lit(None, pl.String),
-        recording=pl.col("recording").fill_null("") if "recording" in rows else pl.lit(""),
     )
 
 
@@ -138,7 +139,7 @@ def _in_road_frame(
     if "length" in rows:
         ahead = pl.col("length").fill_null(0) * CENTRE_AHEAD[mapping.position]
         rows = rows.with_columns(pl.col("s") + ahead)
-    kept = ("recording", "stamp", "id", "kind", "lane", *assembly.MEASURES, *_ONCE)
+    kept = ("recording", "stamp", "id", "kind", "lane", *MEASURES, *_ONCE)
     return rows.select(name for name in kept if name in rows)
 
 
@@ -153,9 +154,10 @@ def _given_once(rows: pl.DataFrame, account: Account) -> dict[str, str]:
     return once
 
 
-def _fitted_road(rows: pl.DataFrame) -> tuple[Road, str]:
+def _fitted_road(columns: Columns) -> tuple[Road, str]:
     """Lanes may be numbered from either side, and from any number."""
-    if "lane" in rows and len(rows := rows.drop_nulls(["lane", "d"])):
+    rows = as_table({name: columns[name] for name in ("lane", "d") if name in columns})
+    if "lane" in rows and len(rows := rows.drop_nulls()):
         lane = pl.col("lane")
         centres = rows.group_by(lane).agg(pl.col("d").median()).sort("d", descending=True)["lane"]
         numbers = rows.select((lane - centres[0]).abs() + 1).to_series()

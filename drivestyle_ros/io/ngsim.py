@@ -1,19 +1,30 @@
 """NGSIM trajectory tables: 18 or 24 columns, the portal's 25, or a selection of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from drivestyle_ros.arrays import Flags
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.groups import Groups, Key
-from drivestyle_ros.io.ngsim_sites import metres_per_unit, road_of, site_of
-from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.io.ngsim_sites import road_of, site_of
+from drivestyle_ros.io.ngsim_units import (
+    USUAL_LENGTH,
+    Read,
+    check_against_map,
+    check_room,
+    metres_per_unit,
+    spacing_correction,
+)
+from drivestyle_ros.io.ordering import Columns
+from drivestyle_ros.io.recording import Recording, frame_bounds
 from drivestyle_ros.io.tables import LINE, Column
-from drivestyle_ros.traffic.frames import Kind
+from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind
 from drivestyle_ros.units import FOOT
 
 _FIRST = (
@@ -45,39 +56,41 @@ COLUMNS = (
 )
 
 _FRAME_MS = 100
-_USUAL_LENGTH = 4.6  # m
 _KINDS = {1: Kind.MOTORCYCLE, 2: Kind.CAR, 3: Kind.TRUCK}
 _DIRECTIONS = {0: "", 2: "north", 4: "south"}  # 1 and 3 are the cross streets
 _SOUTH = 4
+_ONE_SITE = {"Location": "", "Direction": 0}  # of a table without these columns
 _TIME, _FRAME, _VEHICLE = pl.col("Global_Time"), pl.col("Frame_ID"), pl.col("Vehicle_ID")
 _OFFSET = _TIME - _FRAME_MS * _FRAME  # constant within a period
 _TO_MS = (_TIME * 1000).round()  # for those who converted to SI units
 
 
-def read_ngsim(
-    chunks: Iterable[pl.DataFrame], name: str, units: str, account: Account
-) -> Iterator[Recording]:
-    """`chunks` have `COLUMNS`. A recording for each site, direction and period."""
+def read_ngsim(read: Read, name: str, units: str, account: Account) -> Iterator[Recording]:
+    """A recording for each site, direction and period."""
     account.format = "NGSIM"
     unknown: Counter[int] = Counter()
-    with Groups(account.file) as sites:
-        for chunk in chunks:
-            rows = _compact(chunk, account)
-            rows = rows.with_columns(kind=assembly.kinds(rows["v_Class"], _KINDS, unknown))
-            sites.add(rows, ("Location", "Direction"))
-        assembly.note_unknown_kinds(unknown, account)
-        keys = _without_cut_location(sites, account)
-        if not keys:
-            return
-        scale = metres_per_unit(sites.sample(sites.sizes.most_common(1)[0][0]), units, account)
-        several = len({location for location, _ in keys}) > 1
-        for location, direction in keys:
-            label = "_".join(filter(None, (name, location * several, _DIRECTIONS[direction])))
-            yield from _periods(sites, (location, direction), label, scale, account)
+    sites = Groups(account.file)
+    for chunk in read(COLUMNS, account):
+        rows = _compact(chunk, account)
+        rows = rows.with_columns(kind=assembly.kinds(rows["v_Class"], _KINDS, unknown))
+        sites.add(rows, _ONE_SITE)
+    assembly.note_unknown_kinds(unknown, account)
+    keys = _without_cut_location(sites, account)
+    if not keys:
+        return
+    sample = sites.sample(sites.sizes.most_common(1)[0][0])
+    scale = metres_per_unit(sample, units, account)
+    in_doubt = units == "auto" and scale == FOOT
+    if in_doubt:
+        check_against_map(sample, read, account.file)
+    several = len({location for location, _ in keys}) > 1
+    for location, direction in keys:
+        label = "_".join(filter(None, (name, location * several, _DIRECTIONS[direction])))
+        yield from _periods(sites, (location, direction), label, scale, in_doubt, account)
 
 
 def _periods(
-    sites: Groups, key: Key, name: str, scale: float, account: Account
+    sites: Groups, key: Key, name: str, scale: float, in_doubt: bool, account: Account
 ) -> Iterator[Recording]:
     (location, direction), sample = key, sites.sample(key)
     in_seconds = not _frames_follow_time(sample) and _frames_follow_time(
@@ -87,39 +100,46 @@ def _periods(
     sample = sample.with_columns(millis)
     site = site_of(location, sample.select(_TIME.median()).item())
     time, period = _clock(sample, account)
-    with Groups(account.file) as periods:
-        for chunk in sites.take(key):
-            rows = chunk.with_columns(millis).with_columns(
-                assembly.stamps(time, 1e-3), period=period
-            )
-            rows = assembly.keep(rows, pl.col("stamp").is_not_null(), account, assembly.UNTIMED)
-            periods.add(_in_road_frame(rows, scale, direction == _SOUTH), ("period",))
-        for number, offset in enumerate(offsets := sorted(periods.sizes), 1):
-            rows = assembly.in_frames(pl.concat(periods.take(offset)), account)
-            if len(rows):
-                road, note = road_of(rows, site, urban=bool(direction))
-                label = f"{name}_period{number}" if len(offsets) > 1 else name
-                rows = _spacing_of_unseen_leaders(rows, scale, account)
-                made = assembly.recording(label, rows, road, account)
-                yield replace(made, notes=(note,) if note else ())
+    periods = Groups(account.file)
+    for chunk in sites.take(key):
+        timed = chunk.lazy().with_columns(millis)
+        timed = timed.with_columns(assembly.stamps(time, 1e-3), period=period)
+        rows = _in_road_frame(timed, scale, direction == _SOUTH).collect(engine="in-memory")
+        periods.add(assembly.complete(rows, ["stamp"], account), {"period": 0})
+    for number, offset in enumerate(offsets := sorted(periods.sizes), 1):
+        if columns := assembly.in_frames(pl.concat(periods.take(offset)), account):
+            road, note = road_of(columns, site, urban=bool(direction))
+            label = f"{name}_period{number}" if len(offsets) > 1 else name
+            columns["spacing"] *= spacing_correction(columns, scale, account)
+            if in_doubt:
+                check_room(columns, account.file)
+            columns["spacing"][_has_its_leader(columns)] = np.nan
+            made = assembly.recording(label, columns, road, account)
+            yield replace(made, notes=(note,) if note else ())
 
 
 def _compact(chunk: pl.DataFrame, account: Account) -> pl.DataFrame:
     if "Global_Time" not in chunk and "Frame_ID" not in chunk:
         raise InputError(f"{account.file}: no column Global_Time or Frame_ID")
-    absent = (item for item in COLUMNS if item.name not in chunk)
-    chunk = chunk.drop(LINE, strict=False).with_columns(
-        pl.lit(None, pl.String if item.kind is str else pl.Float64).alias(item.name)
-        for item in absent
+    absent = (item.name for item in COLUMNS if item.name not in {*chunk.columns, *_ONE_SITE})
+    chunk = (
+        chunk.lazy()
+        .drop(LINE, strict=False)
+        .with_columns(pl.lit(None, pl.Float64).alias(name) for name in absent)
+        .with_columns(
+            pl.col("^Location$").fill_null("").str.to_lowercase(),
+            pl.col("^Direction$").cast(pl.Int16, strict=False).fill_null(0),
+            pl.col("v_Class", "Lane_ID").cast(pl.Int16, strict=False),
+            pl.col("Frame_ID", "Preceding").cast(pl.Int64, strict=False),
+        )
+        .collect(engine="in-memory")
     )
-    chunk = chunk.with_columns(
-        pl.col("Location").fill_null("").str.to_lowercase(),
-        pl.col("Direction").cast(pl.Int16, strict=False).fill_null(0),
-        pl.col("v_Class", "Lane_ID").cast(pl.Int16, strict=False),
-        pl.col("Frame_ID", "Preceding").cast(pl.Int64, strict=False),
-    )
-    timed = _TIME.is_not_null() | _FRAME.is_not_null()
-    chunk = assembly.keep(chunk, timed & _VEHICLE.is_not_null(), account, assembly.UNTIMED)
+    chunk = assembly.complete(chunk, ["Vehicle_ID"], account)
+    if chunk["Global_Time"].has_nulls():
+        timed = _TIME.is_not_null() | _FRAME.is_not_null()
+        chunk = assembly.keep(chunk, timed, account, assembly.UNTIMED)
+    if "Direction" not in chunk:
+        return chunk
     along = pl.col("Direction").is_in(list(_DIRECTIONS))
     return assembly.keep(chunk, along, account, "on a cross street")
 
@@ -156,9 +176,11 @@ def _clock(sample: pl.DataFrame, account: Account) -> tuple[pl.Expr, pl.Expr]:
 def _time_is_lost(sample: pl.DataFrame) -> bool:
     if sample["Global_Time"].is_null().all():
         return True
+    if not sample.select((_TIME % 1000 == 0).all()).item():
+        return False
     instants = sample.n_unique(["Vehicle_ID", "Global_Time"])
     states = sample.n_unique(["Vehicle_ID", "Global_Time", "Frame_ID", "Local_Y"])
-    return instants < 0.8 * states and sample.select((_TIME % 1000 == 0).all()).item()
+    return instants < 0.8 * states
 
 
 def _frames_follow_time(sample: pl.DataFrame) -> bool:
@@ -172,7 +194,7 @@ def _frames_follow_time(sample: pl.DataFrame) -> bool:
     )
 
 
-def _in_road_frame(rows: pl.DataFrame, scale: float, southbound: bool) -> pl.DataFrame:
+def _in_road_frame(rows: pl.LazyFrame, scale: float, southbound: bool) -> pl.LazyFrame:
     sign = -scale if southbound else scale
     length, width, spacing = (
         pl.when(pl.col(name) > 0).then(pl.col(name) * scale)
@@ -181,10 +203,10 @@ def _in_road_frame(rows: pl.DataFrame, scale: float, southbound: bool) -> pl.Dat
     return rows.select(
         "stamp",
         "period",
-        "Preceding",
+        pl.col("Preceding").fill_null(NO_VEHICLE),
         "kind",
         id=_VEHICLE,
-        s=pl.col("Local_Y") * sign - length.fill_null(_USUAL_LENGTH) / 2,
+        s=pl.col("Local_Y") * sign - length.fill_null(USUAL_LENGTH) / 2,
         d=pl.col("Local_X") * -sign,
         length=length,
         width=width,
@@ -194,25 +216,12 @@ def _in_road_frame(rows: pl.DataFrame, scale: float, southbound: bool) -> pl.Dat
     )
 
 
-def _spacing_of_unseen_leaders(rows: pl.DataFrame, scale: float, account: Account) -> pl.DataFrame:
-    if rows["Preceding"].is_null().all():
-        return rows
-    # Rows are in order of frame and id, so one number for both can be searched for.
-    low, high = rows.select(low=pl.col("id").min(), high=pl.col("id").max()).row(0)
-    frame = pl.col("stamp").rle_id().cast(pl.Int64) * (high - low + 1)
-    present, sought = rows.select(frame + pl.col("id"), sought=frame + pl.col("Preceding"))
-    found = present.to_numpy().searchsorted(sought.fill_null(0).to_numpy()).clip(max=len(rows) - 1)
-    seen = (present[found] == sought) & rows["Preceding"].is_between(low, high)
-    front = rows.select(pl.col("s") + pl.col("length").fill_null(_USUAL_LENGTH) / 2).to_series()
-    ratio = ((front[found] - front) / rows["spacing"]).filter(seen).to_frame().median().item()
-    # People convert only the columns that they use, which no size or lane need show.
-    misread = FOOT if scale == FOOT else 1 / FOOT  # the factor on a column in the other unit
-    if ratio and 0.9 < ratio / misread < 1.1:
-        raise InputError(
-            f"{account.file}: Local_Y is in {'metres' if scale == FOOT else 'feet'}, unlike "
-            "Space_Headway; use one unit, or give each column's with --columns"
-        )
-    if ratio and 0.9 < ratio * misread < 1.1:
-        account.note(f"Space_Headway is read in {'metres' if scale == FOOT else 'feet'}")
-        rows = rows.with_columns(pl.col("spacing") / misread)
-    return rows.with_columns(spacing=pl.when(~seen.fill_null(False)).then("spacing"))
+def _has_its_leader(columns: Columns) -> Flags:
+    ids, leaders = columns["id"], columns["Preceding"]
+    low, high = ids.min(), ids.max()
+    # One number for both frame and id, which can be looked up.
+    sizes = np.diff(frame_bounds(columns["stamp"]))
+    frame = np.repeat(np.arange(len(sizes)) * (high - low + 1), sizes)
+    found = pl.Series(frame + leaders).is_in(pl.Series(frame + ids).implode())
+    seen: Flags = found.to_numpy() & (leaders >= low) & (leaders <= high)
+    return seen

@@ -1,19 +1,16 @@
-"""What an NGSIM table does not say: its unit of length, its site and its lanes."""
+"""What an NGSIM table does not say: its site and its lanes."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from drivestyle_ros.arrays import Floats
-from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.layout import plain_name
+from drivestyle_ros.io.ordering import Columns, as_table
 from drivestyle_ros.io.roads import LANE_WIDTH, fit_boundaries
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType
 from drivestyle_ros.units import FOOT
 
-_TRUCK = 3  # v_Class
 _NEAR_NOMINAL = 0.5  # m between a fitted line and that of 12 ft lanes
 _DAY, _CALIFORNIA = 86_400_000, -7 * 3_600_000  # ms
 
@@ -34,55 +31,6 @@ _SITES = {
 }
 
 
-def metres_per_unit(rows: pl.DataFrame, units: str, account: Account) -> float:
-    """`rows` is a sample, under NGSIM's names."""
-    shown, positions = _units_of_sizes(rows), _unit_of_positions(rows)
-    sizes = next(iter(shown.values()), "")
-    evidence = {*shown.values(), positions} - {""}
-    if units != "auto":
-        if evidence - {units}:
-            account.note(f"read in {units} as asked, though the numbers suggest otherwise")
-    elif len(evidence) == 2:
-        shown["positions"] = positions
-        seen = (f"{name} like {unit}" for name, unit in shown.items() if unit)
-        raise InputError(
-            f"{account.file}: the units are mixed ({', '.join(seen)}); "
-            "use one unit, or give each column's with --columns"
-        )
-    elif not positions and (not sizes or (sizes == "feet" and rows["Vehicle_ID"].n_unique() > 20)):
-        raise InputError(
-            f"{account.file}: the positions are small for NGSIM's feet and may be metres; "
-            "say which with --units metres or --units feet"
-        )
-    else:
-        units = evidence.pop()
-        if units == "metres":
-            account.note("read in metres, not NGSIM's feet, as its sizes or lanes show")
-    return FOOT if units == "feet" else 1.0
-
-
-def _units_of_sizes(rows: pl.DataFrame) -> dict[str, str]:
-    """Half of any traffic is wider than 3.3 ft and narrower than 3.3 m. Trucks are too long."""
-    short = pl.col("v_Class").ne_missing(_TRUCK)
-    return {
-        name: "feet" if size > between else "metres"
-        for name, between, usual in (("v_Width", 3.3, pl.lit(True)), ("v_Length", 8.0, short))
-        if (size := rows.select(pl.col(name).filter(pl.col(name) > 0, usual).median()).item())
-    }
-
-
-def _unit_of_positions(rows: pl.DataFrame) -> str:
-    across, lane = pl.col("Local_X").abs(), pl.col("Lane_ID")
-    centres = rows.filter(lane.is_between(1, 5)).group_by(lane).agg(across.median()).sort(lane)
-    if pitch := centres.select((across.diff() / lane.diff()).abs().median()).item():
-        return "feet" if pitch > 6.5 else "metres"
-    # In metres, no site is this wide or long, and nobody this fast.
-    limits = {"Local_X": 35, "Local_Y": 800, "v_Vel": 55}
-    beyond = (pl.col(name).abs().quantile(0.98) > limit for name, limit in limits.items())
-    one_lane = (across / (lane - 0.5)).median() > 9
-    return "feet" if rows.select(pl.any_horizontal(*beyond, one_lane)).item() else ""
-
-
 def site_of(location: str, global_time: float | None) -> Site | None:
     """By name, else by the day of filming, which even a rounded Global_Time still shows."""
     day = ((global_time or 0) + _CALIFORNIA) // _DAY
@@ -90,16 +38,17 @@ def site_of(location: str, global_time: float | None) -> Site | None:
     return _SITES.get(plain_name(location), by_day)
 
 
-def road_of(rows: pl.DataFrame, site: Site | None, urban: bool) -> tuple[Road, str]:
+def road_of(columns: Columns, site: Site | None, urban: bool) -> tuple[Road, str]:
     """The road, and a note on where it came from. Only a lane seen in use may be entered."""
     road_type = RoadType.URBAN if urban else RoadType.MOTORWAY
-    rows = rows.select("lane", "d").gather_every(len(rows) // 50_000 + 1).drop_nulls()
+    some = slice(None, None, len(columns["d"]) // 50_000 + 1)
+    rows = as_table({name: columns[name] for name in ("lane", "d")}, some).drop_nulls()
     if rows.is_empty():
         edges = _nominal(7)
         note = "no Lane_ID: 12 ft lanes are assumed, and no change is permitted without a road file"
         return Road(tuple(edges.tolist()), (LaneType.UNKNOWN,) * 7, road_type=road_type), note
     # Streets number their turning bays from 11, and junctions 0.
-    seen = {number for number in rows["lane"].unique() if 1 <= number <= 10}
+    seen = {int(number) for number in rows["lane"].unique() if 1 <= number <= 10}
     # On a road that is not known, a sixth lane may well be a ramp.
     main = site.main_lanes if site else min(max(seen, default=0), 5)
     side = site.side_lanes if site else (LaneType.UNKNOWN,) * (max(seen, default=0) - main)

@@ -10,6 +10,13 @@ from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks
 from drivestyle_ros.traffic.road import Road
 
 
+def frame_bounds(stamps: Ints) -> Ints:
+    """Where each run of equal stamps begins, and where the last one ends."""
+    begins = np.ones(len(stamps) + 1, np.bool_)
+    begins[1:-1] = stamps[1:] != stamps[:-1]
+    return np.flatnonzero(begins)
+
+
 @dataclass(frozen=True)
 class Recording:
     """A row per vehicle and frame, sorted by stamp. The columns are those of `Tracks`."""
@@ -30,8 +37,7 @@ class Recording:
 
     def frame_bounds(self) -> Ints:
         """Frame k is rows `bounds[k]:bounds[k + 1]`."""
-        changes = np.flatnonzero(self.stamps[1:] != self.stamps[:-1]) + 1
-        return np.unique(np.concatenate([[0], changes, [len(self.stamps)]]))
+        return frame_bounds(self.stamps)
 
     def frames(self) -> Iterator[Tracks]:
         bounds = self.frame_bounds().tolist()

@@ -1,6 +1,7 @@
 """The one reader of tables, as people and spreadsheets save them."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from tqdm import tqdm
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.blocks import CutShortError, read_blocks
-from drivestyle_ros.io.layout import SPACES, Column, Headerless, Layout, find_layout
+from drivestyle_ros.io.last_cell import is_cut, may_be_cut
+from drivestyle_ros.io.layout import SPACES, Column, Headerless, Layout, find_layout, split_line
 
 __all__ = ["LINE", "Column", "Table", "read_chunks", "read_table"]
 
@@ -21,6 +23,8 @@ MAX_ROWS = 50_000_000
 _DTYPES = {float: pl.Float64, int: pl.Int64, str: pl.String}
 _MISSING = ["", "na", "n/a", "#n/a", "null", "none", "nan", "-", "--", "?", "\\n"]
 _NEWLINE, _BLANK = b"\n "
+_TAIL_BYTES = 1 << 15  # of the rows that the last one is compared with
+_TRUNCATED = "the file is truncated in this row"
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,20 @@ def read_table(
 def read_chunks(
     path: Path, columns: Sequence[Column], losses: Account, headerless: Headerless | None = None
 ) -> Iterator[pl.DataFrame]:
-    """The rows of `read_table`, a few megabytes at a time."""
-    layout = find_layout(path, columns, headerless or {})
-    line, rows = 1, 0
+    """The rows of `read_table`, some megabytes at a time. `losses` is added to after the last."""
+    own = Account(losses.file)
+    chunks = _chunks(path, find_layout(path, columns, headerless or {}), own)
+    # Polars releases the GIL, so the next chunk is parsed while the caller works on this one.
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = thread.submit(next, chunks, None)
+            yield chunk
+    losses.add(own)
+
+
+def _chunks(path: Path, layout: Layout, losses: Account) -> Iterator[pl.DataFrame]:
+    line, rows, tail = 1, 0, b""
     try:
         for block in tqdm(
             read_blocks(path), path.name, unit="block", leave=False, disable=None, delay=2
@@ -53,11 +68,15 @@ def read_chunks(
                 block = block.removeprefix(b"\xef\xbb\xbf")
             while block and line <= layout.skip:
                 block, line = block.partition(b"\n")[2], line + 1
+            ended = block[-1:].isspace() if layout.separator == SPACES else block.endswith(b"\r")
             if layout.separator == SPACES:
                 block = _single_spaced(block)
+            count = _count(block, _NEWLINE)
+            tail = (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            if block and not ended and _ends_in_cut_cell(tail, layout, line + count, losses):
+                block = block[: block.rfind(b"\n") + 1]
             if not block:
                 continue
-            count = _count(block, _NEWLINE)
             chunk = _read_clean(block, layout, line, count)
             if chunk is None:
                 chunk = _read_untidy(path, block, layout, line, losses)
@@ -73,6 +92,32 @@ def read_chunks(
         raise InputError(f"{path}: no complete row of data")
 
 
+def _ends_in_cut_cell(tail: bytes, layout: Layout, line: int, losses: Account) -> bool:
+    """Whether the last row has all its fields, but must be dropped for what the last one lacks."""
+    if tail.endswith(b"\n") or tail[tail.rfind(b"\n") + 1 :].count(b'"') % 2 or tail[-1:] == b'"':
+        return False
+    rows = [
+        split_line(text, layout.separator) for text in tail.decode(errors="replace").split("\n")
+    ]
+    fields = len(layout.header)
+    if len(rows[-1]) != fields or not any(rows[-1]):
+        return False
+    *above, cell = (cells[-1] for cells in rows if len(cells) == fields and any(cells))
+    used = fields - 1 in layout.positions.values()
+    place = f"{losses.file}, line {line}"
+    if is_cut(cell, above):
+        if used:
+            _drop(losses, pl.Series([line]), _TRUNCATED)
+            return True
+        losses.note(f"{place}: the file is truncated in {layout.header[-1]}, which is not used")
+    elif used and may_be_cut(cell, above):
+        losses.doubts.append(
+            f"{place}: has no line end, so if the file is truncated, "
+            f"{layout.header[-1]} may be more than {cell[:40]!r}"
+        )
+    return False
+
+
 def _drop(losses: Account, lines: pl.Series, reason: str) -> None:
     if len(lines) and reason not in losses.dropped:
         losses.note(f"{losses.file}, line {lines[0]}: {reason}")
@@ -81,7 +126,9 @@ def _drop(losses: Account, lines: pl.Series, reason: str) -> None:
 
 
 def _count(block: bytes, byte: int) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == byte))
+    """In slices that stay in the cache; ten times as quick as `bytes.count`."""
+    slices = np.array_split(np.frombuffer(block, np.uint8), (len(block) >> 19) + 1)
+    return sum(int(np.count_nonzero(part == byte)) for part in slices)
 
 
 def _single_spaced(block: bytes) -> bytes:
@@ -103,8 +150,8 @@ def _parse(text: bytes, layout: Layout, fields: int, typed: bool) -> pl.DataFram
         separator=layout.separator,
         decimal_comma=layout.decimal == "," and layout.separator != ",",
         encoding="utf8-lossy",
-    )
-    return parsed.select(pl.col(str(k)).alias(item.name) for item, k in layout.positions.items())
+    ).rechunk()  # or each later step would align the columns' pieces anew
+    return pl.DataFrame({item.name: parsed[str(k)] for item, k in layout.positions.items()})
 
 
 def _read_clean(block: bytes, layout: Layout, line: int, count: int) -> pl.DataFrame | None:
@@ -119,11 +166,14 @@ def _read_clean(block: bytes, layout: Layout, line: int, count: int) -> pl.DataF
         rows = _parse(block, layout, fields, typed=True)
     except pl.exceptions.PolarsError:
         return None
-    blank = rows.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+    gaps = all(column.has_nulls() for column in rows)
+    blank = gaps and rows.select(pl.all_horizontal(pl.all().is_null()).any()).item()
     if len(rows) != count or blank:
         return None
     tidied = [_text(item.name) for item in layout.positions if item.kind is str]
-    numbers = [pl.col(item.name).fill_nan(None) for item in layout.positions if item.kind is float]
+    numbers = [
+        item.fill_nan(None) for item in rows if item.dtype.is_float() and item.is_nan().any()
+    ]
     return rows.with_columns(*tidied, *numbers).with_row_index(LINE, line)
 
 
@@ -190,7 +240,7 @@ def _whole_rows(
         unclosed = lines.filter(text.str.count_matches('"', literal=True) % 2 == 1)[LINE]
         if len(unclosed) and unclosed[0] != last:
             raise InputError(f"{path}, line {unclosed[0]}: a quotation mark is never closed")
-        _drop(losses, unclosed, "the file is truncated in this row")
+        _drop(losses, unclosed, _TRUNCATED)
         lines = lines.head(len(lines) - len(unclosed))
     lines = lines.filter(text.str.contains(r'[^\s",;|\x1a]'))
     bare = text.str.replace_all(r'"[^"]*"', "x")
@@ -201,7 +251,7 @@ def _whole_rows(
     lines = lines.filter(~(text.str.starts_with("#") & (count != fields)))  # #N/A is no comment
     short = count < min(layout.usual_fields, fields)
     cut = pl.col(LINE) == last
-    _drop(losses, lines.filter(short & cut)[LINE], "the file is truncated in this row")
+    _drop(losses, lines.filter(short & cut)[LINE], _TRUNCATED)
     _drop(losses, lines.filter(short & ~cut)[LINE], "too few fields")
     lines = lines.filter(~short)
     if (lines["count"] == fields).all():

@@ -1,4 +1,3 @@
-import tempfile
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +17,7 @@ from io_scenes import (
 
 from benchmarks.synthetic import write_ngsim
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import groups
+from drivestyle_ros.io import blocks, tables
 from drivestyle_ros.io.datasets import read_dataset, recording_from_table
 from drivestyle_ros.io.ngsim import HEADERLESS
 from drivestyle_ros.io.parameters import InputOptions
@@ -154,14 +153,12 @@ def test_too_many_vehicles_in_a_frame(tmp_path):
         read_saved(ngsim_table(vehicles=4097, frames=1), tmp_path)
 
 
-def test_a_shuffled_portal_table_that_waits_on_disk(tmp_path, monkeypatch):
-    monkeypatch.setattr(groups, "ROWS_IN_MEMORY", 35_000)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+def test_a_shuffled_portal_table_in_many_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "read_blocks", lambda path: blocks.read_blocks(path, 1 << 20))
     write_ngsim(tmp_path / "portal.csv", 80_000, seed=3, portal=True)
     dataset = read_dataset(tmp_path / "portal.csv")
     expected = pd.read_csv(tmp_path / "portal.csv").drop_duplicates().groupby("Location")
     assert_balanced(dataset.account, 80_000)
-    assert [file.name for file in tmp_path.iterdir()] == ["portal.csv"]
     for recording, (site, rows) in zip(dataset.recordings, expected, strict=True):
         rows = rows.sort_values(["Global_Time", "Vehicle_ID"])
         assert recording.name == f"portal_{site}"
@@ -224,12 +221,14 @@ def test_real_cut_changes_no_earlier_frame(data, tmp_path, file, share):
         assert_same_rows(one, other, atol=0)
 
 
-def test_a_row_cut_in_its_location_is_no_site(tmp_path):
+@pytest.mark.parametrize("saved_again", ["", "\n"])
+def test_a_row_cut_in_its_location_is_no_site(tmp_path, saved_again):
     text = ngsim_table().with_columns(Location=pl.lit("us-101")).write_csv()
-    (tmp_path / "cut.csv").write_text(text[:-3])
+    (tmp_path / "cut.csv").write_text(text[:-3] + saved_again)
     dataset = read_dataset(tmp_path / "cut.csv")
     assert [recording.name for recording in dataset.recordings] == ["cut"]
-    assert dataset.account["dropped"] == {"its Location is truncated": 1}
+    ((reason, count),) = dataset.account["dropped"].items()
+    assert ("truncated" in reason, count) == (True, 1)
 
 
 def test_real_scene_with_rounded_or_no_global_time(data, tmp_path):

@@ -61,7 +61,15 @@ def test_archives(tmp_path):
         archive.writestr("__MACOSX/._table.csv", "x")
     assert values(read(tmp_path, packed.getvalue(), "t.zip")) == ROWS
     assert values(read(tmp_path, gzip.compress(CLEAN.encode()), "t.csv.gz")) == ROWS
-    with pytest.raises(InputError, match="truncated"):
+    no_index = read(tmp_path, packed.getvalue()[:-30], "t.zip")
+    assert values(no_index) == ROWS
+    assert "truncated" in no_index.losses.notes[0]
+    for content, cause in ((packed.getvalue()[:20], "truncated"), (CLEAN, "damaged")):
+        with pytest.raises(InputError, match=cause):
+            read(tmp_path, content, "t.zip")
+    with zipfile.ZipFile(packed, "a") as archive:
+        archive.writestr("other.csv", CLEAN)
+    with pytest.raises(InputError, match="several files"):
         read(tmp_path, packed.getvalue()[:-30], "t.zip")
 
 
@@ -102,9 +110,72 @@ def test_a_cut_row_is_reported(tmp_path, ending):
     assert "line 6: the file is truncated" in table.losses.notes[0]
 
 
-def test_a_cut_gzip_gives_its_first_rows(tmp_path):
-    packed = gzip.compress(("id,speed\n" + "".join(f"{k},{k * k}\n" for k in range(5000))).encode())
-    table = read(tmp_path, packed[: len(packed) // 2], "t.gz")
+def ending_in(cell, cells, column="speed"):
+    """A table whose last column holds `cells` over and over, and `cell` with no line end."""
+    head = "id," if column == "speed" else "id,speed,"
+    start = "1," * head.count(",")
+    return f"{head}{column}\n" + "\n".join(start + text for text in [*cells * 20, cell])
+
+
+@pytest.mark.parametrize(
+    ("cell", "cells", "column"),
+    [
+        *((cell, ["12.50", "-3.25"], "speed") for cell in ("12.5", "12.", "1", "-")),
+        ("12", ["12.0", "3.25"], "speed"),
+        ("tru", ["car", "truck"], "site"),
+    ],
+)
+def test_a_row_cut_in_its_last_cell_is_dropped_and_reported(tmp_path, cell, cells, column):
+    table = read(tmp_path, ending_in(cell, cells, column))
+    assert (len(table.rows), table.losses.rows, table.losses.dropped.total()) == (40, 41, 1)
+    assert "line 42: the file is truncated" in table.losses.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("cell", "cells", "column", "doubts"),
+    [
+        ("7.25", ["12.50", "-3.25"], "speed", 0),
+        ("7.1234", ["1.5", "1.123456789"], "speed", 0),
+        ("3", ["1", "2"], "speed", 0),
+        ("4.5", ["12.25", "4.5"], "speed", 0),
+        ("", [""], "site", 0),
+        ("car", ["car", "truck"], "site", 0),
+        ("bus", ["car", "truck"], "site", 0),
+        ('"7.5"', ["12.50"], "speed", 0),
+        ("7.5\r", ["12.50"], "speed", 0),
+        ("1", ["12", "1.25"], "other", 0),
+        ("7.5", ["1.25", "3"], "speed", 1),
+        ("1", ["1", "12"], "speed", 1),
+        ("", ["1.5"], "speed", 1),
+        ("", ["car", "truck"], "site", 1),
+    ],
+)
+def test_a_missing_line_end_alone_loses_nothing(tmp_path, cell, cells, column, doubts):
+    text = ending_in(cell, cells, column)
+    table, clean = read(tmp_path, text), read(tmp_path, text + "\n")
+    assert table.rows.equals(clean.rows)
+    assert not table.losses.notes
+    assert len(table.losses.as_dict()["notes"]) == doubts
+    assert not clean.losses.as_dict()["notes"]
+
+
+def test_a_cut_in_a_column_that_is_not_used_is_reported_and_costs_no_row(tmp_path):
+    table = read(tmp_path, ending_in("1.2", ["1.250", "2.125"], "other"))
+    assert len(table.rows) == 41
+    assert "line 42: the file is truncated in other" in table.losses.notes[0]
+
+
+@pytest.mark.parametrize("form", ["gz", "deflated", "stored"])
+def test_a_cut_archive_gives_its_first_rows(tmp_path, form):
+    text = "id,speed\n" + "".join(f"{k},{k * k}\n" for k in range(5000))
+    packed, name = gzip.compress(text.encode()), "t.gz"
+    if form != "gz":
+        method = getattr(zipfile, f"ZIP_{form.upper()}")
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+            archive.writestr("data/", "")
+            archive.writestr("data/table.csv", text)
+        packed, name = buffer.getvalue(), "t.zip"
+    table = read(tmp_path, packed[: len(packed) // 2], name)
     count = len(table.rows)
     assert 2000 < count < 3000
     assert table.rows["speed"].to_list() == [k * k for k in range(count)]
