@@ -12,16 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from drivestyle_ros import __version__
+from drivestyle_ros.configuration import PipelineParameters
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import highd
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.sources import expand_inputs
 from drivestyle_ros.outputs import require_unused, staged
 from drivestyle_ros.parallel import Workers
-from drivestyle_ros.pipeline import PipelineParameters
 from drivestyle_ros.replay import replay_to_folder
 from drivestyle_ros.report.folder import merge, read_summary
-from drivestyle_ros.report.page import write_page
 
 PARTS = ".parts"  # each finished input's results, kept until all inputs are finished
 
@@ -130,6 +129,8 @@ def _replay(job: _Job) -> str:
 
 def _publish(finished: Sequence[Path], failures: Sequence[dict[str, Any]], out: Path) -> None:
     """It may replace only what an earlier attempt made from fewer of the same parts."""
+    from drivestyle_ros.report.page import write_page  # not at the top: it loads Numba
+
     draft = out / PARTS / ".merged"
     shutil.rmtree(draft, ignore_errors=True)
     if len(finished) == 1 and not failures:

@@ -1,23 +1,29 @@
 """The whole pipeline over one recording, with no ROS."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 from tqdm import tqdm
 
-from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.result import BrakeEvent
+from drivestyle_ros.configuration import PipelineParameters
 from drivestyle_ros.io.datasets import recording_from_table
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.source import Message
 from drivestyle_ros.io.sources import open_input
-from drivestyle_ros.pipeline import Pipeline, PipelineParameters
 from drivestyle_ros.report.folder import TABLES, RecordingWriter, write_summary
 from drivestyle_ros.report.tables import Tabulator
+
+if TYPE_CHECKING:
+    from drivestyle_ros.pipeline import Pipeline
 
 
 @dataclass(frozen=True)
@@ -34,15 +40,19 @@ def replay_to_folder(
     path: Path, prefix: str, folder: Path, options: InputOptions, parameters: PipelineParameters
 ) -> None:
     """Writes the tables and summary of one input. `prefix` goes before its recordings' names."""
-    opened = open_input(path, options, BrakingClassifier(parameters.braking).wants)
+    first = cache(lambda: _pipeline(parameters))
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(_start_numba)
+        opened = open_input(path, options, lambda can_id: first().braking.wants(can_id))
     folder.mkdir()
-    recordings = []
+    recordings: list[dict[str, Any]] = []
     for source in opened.sources:
+        pipeline = _pipeline(parameters) if recordings else first()
         messages = tqdm(
             source.messages(), source.name, source.frame_count, leave=False, disable=None, delay=1
         )
         with closing(RecordingWriter(folder, prefix + source.name)) as writer:
-            _tabulate(messages, parameters, writer.tabulator, writer.warn)
+            _tabulate(messages, pipeline, writer.tabulator, writer.warn)
             recordings.append(writer.summary(source.ego_id, source.road, source.notes))
     inputs = [{"path": str(path), "account": opened.account}]
     write_summary(folder, inputs, recordings, asdict(parameters))
@@ -59,14 +69,28 @@ def replay_table(
     chunks: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
     notes = list(recording.notes)
     tabulator = Tabulator(recording.name, lambda name, chunk: chunks[name].append(chunk))
-    _tabulate(recording.frames(), parameters, tabulator, notes.append)
+    _tabulate(recording.frames(), _pipeline(parameters), tabulator, notes.append)
     vehicles, decisions, events = (pl.concat(chunks[name]).fill_nan(None) for name in TABLES)
     return Results(vehicles, decisions, events, notes)
 
 
+def _start_numba() -> None:
+    """Its import and its first kernel take half a second, in which an input can be read."""
+    from drivestyle_ros.braking.events import Detector
+    from drivestyle_ros.braking.thresholds import DECELERATION
+
+    Detector(DECELERATION, 1.0).push(0, 0.0)
+
+
+def _pipeline(parameters: PipelineParameters | None) -> Pipeline:
+    from drivestyle_ros.pipeline import Pipeline
+
+    return Pipeline(parameters)
+
+
 def _tabulate(
     messages: Iterable[Message],
-    parameters: PipelineParameters | None,
+    pipeline: Pipeline,
     tabulator: Tabulator,
     warn: Callable[[str], None],
 ) -> None:
@@ -78,7 +102,7 @@ def _tabulate(
             first_stamp = message.stamp if first_stamp is None else first_stamp
             yield message
 
-    for result in Pipeline(parameters).run(watched(), warn):
+    for result in pipeline.run(watched(), warn):
         if isinstance(result, BrakeEvent):
             tabulator.add_event(result)
         else:

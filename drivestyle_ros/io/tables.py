@@ -1,7 +1,6 @@
 """The one reader of tables, as people and spreadsheets save them."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 from tqdm import tqdm
 
+from drivestyle_ros.ahead import ahead
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.blocks import CutShortError, read_blocks
@@ -48,13 +48,7 @@ def read_chunks(
 ) -> Iterator[pl.DataFrame]:
     """The rows of `read_table`, some megabytes at a time. `losses` is added to after the last."""
     own = Account(losses.file)
-    chunks = _chunks(path, find_layout(path, columns, headerless or {}), own)
-    # Polars releases the GIL, so the next chunk is parsed while the caller works on this one.
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, chunks, None)
-        while (chunk := coming.result()) is not None:
-            coming = thread.submit(next, chunks, None)
-            yield chunk
+    yield from ahead(_chunks(path, find_layout(path, columns, headerless or {}), own))
     losses.add(own)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +18,9 @@ def pack(table: pl.DataFrame) -> dict[str, Any]:
 
     Differences are small where a vehicle's rows follow each other.
     """
-    return {"rows": len(table), "columns": {column.name: _packed(column) for column in table}}
+    with ThreadPoolExecutor(2) as threads:
+        columns = dict(zip(table.columns, threads.map(_packed, table), strict=True))
+    return {"rows": len(table), "columns": columns}
 
 
 def _packed(column: pl.Series) -> dict[str, Any]:

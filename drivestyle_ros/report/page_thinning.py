@@ -10,6 +10,8 @@ from typing import IO, NamedTuple
 import numpy as np
 import polars as pl
 
+from drivestyle_ros.ahead import ahead
+from drivestyle_ros.arrays import Ints
 from drivestyle_ros.report.page_reading import read_results
 
 MAX_STEADY_ROWS = 150_000  # of vehicles.csv
@@ -132,12 +134,16 @@ def _frames(file: IO[bytes], header: bytes) -> Iterator[tuple[_Frame, bool]]:
 def _pieces(file: IO[bytes], header: bytes) -> Iterator[tuple[str, float, int, memoryview]]:
     """Runs of rows of one recording and time. A frame that straddles two blocks gives two."""
     schema = read_results(header).schema
-    while block := file.read(BLOCK_BYTES) + file.readline():
+    blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(), b"")
+    for block, ends in ahead((block, _line_ends(block)) for block in blocks):
         keys = pl.read_csv(block, has_header=False, schema=schema, columns=[0, 1])
         runs = keys.select(pl.struct(pl.all()).rle().alias("run")).unnest("run").unnest("value")
-        line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
-        ends = line_ends[runs["len"].cum_sum().to_numpy() - 1].tolist()
+        ends = ends[runs["len"].cum_sum().to_numpy() - 1]
         text, start = memoryview(block), 0
-        for (size, recording, time), end in zip(runs.iter_rows(), ends, strict=True):
+        for (size, recording, time), end in zip(runs.iter_rows(), ends.tolist(), strict=True):
             yield recording, time, size, text[start:end]
             start = end
+
+
+def _line_ends(block: bytes) -> Ints:
+    return np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1

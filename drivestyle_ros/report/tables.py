@@ -91,9 +91,9 @@ class Tabulator:
         columns: dict[str, Any] = {"stamp": np.repeat(stamps, counts)}
         for position, kind in enumerate((Traffic, Styles, Tendencies)):
             hints = get_type_hints(kind)
+            results = [frame[position] for frame in self._frames]
             for name in _MOTION if kind is Traffic else hints:
                 if name not in columns:
-                    results = [frame[position] for frame in self._frames]
                     columns[name] = _column(name, hints[name], results, counts)
         for name, names in (("style", STYLE_NAMES), ("kind", _KIND_NAMES)):
             codes = np.where(columns[name] < len(names), columns[name], 0)

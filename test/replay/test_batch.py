@@ -8,6 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 from drivestyle_ros import batch
+from drivestyle_ros.braking.model import BrakingModel
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.resources import DEMO_SCENE
 
@@ -40,6 +41,16 @@ def test_local_workers_and_a_dask_cluster_write_what_one_process_writes(inputs, 
     assert recordings(tmp_path / "one") == ["a", "b", "c"]
     for name in OUTPUTS:
         assert len({(tmp_path / run / name).read_bytes() for run in ("one", "jobs", "dask")}) == 1
+
+
+def test_a_can_log_is_filtered_by_the_classifier_that_replays_it(data, tmp_path, monkeypatch):
+    loads, load = [], BrakingModel.load
+    monkeypatch.setattr(BrakingModel, "load", lambda path: loads.append(path) or load(path))
+    log, dbc = data / "can/ford_driver_braking.log", data / "can/ford_lincoln_base_pt.dbc"
+    assert replay([log], tmp_path / "out", "--vehicle", "ford", "--dbc", str(dbc)) == 0
+    (entry,) = json.loads((tmp_path / "out/summary.json").read_text())["inputs"]
+    assert 0 < entry["account"]["rows"] < len(log.read_text().splitlines()) / 2
+    assert len(loads) == 1
 
 
 def test_a_bad_file_loses_no_other_and_a_rerun_resumes(inputs, tmp_path, capsys):
