@@ -22,7 +22,8 @@ _FASTEST = 40.0  # m/s, of all but the last 2 % of any traffic in NGSIM
 _TAILGATING = 0.3  # s
 # Of rows that leave no room: at most 0.03 in real scenes, and at least 0.1 if read too short.
 _CROWDED = 0.07
-_ON_MAP = (Column("Vehicle_ID", ("Veh_ID",)), *map(Column, ("Local_Y", "Global_X", "Global_Y")))
+_PLACES = ("Local_X", "Local_Y", "Global_X", "Global_Y")
+_ON_MAP = (Column("Vehicle_ID", ("Veh_ID",)), *map(Column, _PLACES))
 _ADVICE = "use one unit, or give each column's with --columns"
 _RUN = 2_000  # rows
 
@@ -81,9 +82,9 @@ def check_against_map(sample: pl.DataFrame, read: Read, file: str) -> None:
         rows = next(iter(read(_ON_MAP, Account(file))))
     except InputError:  # these columns may be absent or spoilt, since nothing else needs them
         return
-    along, east, north = (pl.col(column.name).diff() for column in _ON_MAP[1:])
-    ratios = along.abs() / (east**2 + north**2).sqrt()
-    moved = (pl.col("Vehicle_ID").diff() == 0) & (along != 0)
+    across, along, east, north = (pl.col(name).diff().abs() for name in _PLACES)
+    ratios = along / (east**2 + north**2).sqrt()
+    moved = (pl.col("Vehicle_ID").diff() == 0) & (along > across)  # not on a cross street
     tracks = rows.head(SAMPLE_ROWS).sort("Vehicle_ID", maintain_order=True)
     if _is_near(tracks.select(ratios.filter(moved).median()).item(), FOOT):
         raise InputError(f"{file}: Local_Y is in metres, unlike Global_X and Global_Y; {_ADVICE}")

@@ -29,6 +29,17 @@ def test_the_map_shows_that_local_y_is_in_metres(tmp_path):
         read_saved(table.with_columns(ALONG * FOOT), tmp_path)
 
 
+def test_a_vehicle_that_crosses_the_street_is_no_sign_of_metres(tmp_path):
+    frame = pl.col("Frame_ID")
+    crossing = ngsim_table().with_columns(Local_X=6 + 1.9 * frame, Local_Y=900 + 0.6 * frame)
+    crossing = crossing.with_columns(Global_X="Local_X", Global_Y="Local_Y", Direction=1, v_Vel=20)
+    along = ngsim_table(vehicles=2).with_columns(
+        pl.col("Vehicle_ID") + 10, ALONG * 0.4, Direction=2
+    )
+    table = pl.concat([crossing, along], how="vertical_relaxed")
+    assert read_saved(table, tmp_path).account["used"] == len(along)
+
+
 @pytest.mark.parametrize("on_map", [pl.col("Local_Y") * 0.5**0.5, pl.lit(0), pl.lit("#REF!")])
 def test_slow_traffic_in_feet_is_read_whatever_the_map_columns_hold(tmp_path, on_map):
     slow = ngsim_table().with_columns(ALONG * 0.4)
