@@ -1,7 +1,8 @@
 """Sources as a rosbag2."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Final
 
@@ -67,28 +68,47 @@ def _write_source(writer: Writer, source: Source, namespace: str, start: int | N
     types, factory = known_types(), BagFactory()
     connections: dict[type, Any] = {}
     shift = 0
-    for message in tqdm(
-        source.messages(), source.name, source.frame_count, leave=False, disable=None, delay=1
+    for kind, stamp, data in tqdm(
+        _serialised(source, factory),
+        source.name,
+        source.frame_count,
+        leave=False,
+        disable=None,
+        delay=1,
     ):
         if not connections:
-            start = message.stamp if start is None else start
-            shift = start - message.stamp
+            start = stamp if start is None else start
+            shift = start - stamp
             if source.reference_line:
                 topic = f"{namespace}/{topics.REFERENCE_LINE}"
                 latched = writer.add_connection(
                     topic, PATH, typestore=types, offered_qos_profiles=[_LATCHED]
                 )
                 writer.write(latched, start, types.serialize_cdr(_path(source, factory), PATH))
-        if (kind := type(message)) not in connections:
+        if kind not in connections:
             topic = f"{namespace}/{TOPIC_OF[kind]}"
             connections[kind] = writer.add_connection(topic, codec.type_name(kind), typestore=types)
-        data = (
-            tracks_cdr(message)
-            if isinstance(message, Tracks)
-            else types.serialize_cdr(codec.encode(message, factory), connections[kind].msgtype)
-        )
-        writer.write(connections[kind], max(message.stamp + shift, 0), data)
+        writer.write(connections[kind], max(stamp + shift, 0), data)
     return start
+
+
+def _serialised(source: Source, factory: BagFactory) -> Iterator[tuple[type, int, Any]]:
+    """The type, stamp and bytes of each message."""
+    if (recording := source.recording) and source.messages == recording.frames:
+        bounds = recording.frame_bounds()
+        stamps = recording.stamps[bounds[:-1]].tolist()
+        yield from zip(repeat(Tracks), stamps, tracks_cdr(recording, stamps, bounds.tolist()))
+        return
+    data: bytes | memoryview
+    for message in source.messages():
+        kind = type(message)
+        if isinstance(message, Tracks):
+            (data,) = tracks_cdr(message, [message.stamp], [0, len(message.ids)])
+        else:
+            data = known_types().serialize_cdr(
+                codec.encode(message, factory), codec.type_name(kind)
+            )
+        yield kind, message.stamp, data
 
 
 def _path(source: Source, factory: BagFactory) -> Any:

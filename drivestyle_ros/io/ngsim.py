@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -108,12 +109,14 @@ def _periods(
         periods.add(assembly.complete(rows, ["stamp"], account), {"period": 0})
     for number, offset in enumerate(offsets := sorted(periods.sizes), 1):
         if columns := assembly.in_frames(pl.concat(periods.take(offset)), account):
-            road, note = road_of(columns, site, urban=bool(direction))
             label = f"{name}_period{number}" if len(offsets) > 1 else name
-            columns["spacing"] *= spacing_correction(columns, scale, account)
-            if in_doubt:
-                check_room(columns, account.file)
-            columns["spacing"][_has_its_leader(columns)] = np.nan
+            with ThreadPoolExecutor(1) as thread:
+                led = thread.submit(_has_its_leader, columns)
+                road, note = road_of(columns, site, urban=bool(direction))
+                columns["spacing"] *= spacing_correction(columns, scale, account)
+                if in_doubt:
+                    check_room(columns, account.file)
+            columns["spacing"][led.result()] = np.nan
             made = assembly.recording(label, columns, road, account)
             yield replace(made, notes=(note,) if note else ())
 

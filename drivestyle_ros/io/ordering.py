@@ -4,6 +4,7 @@ Polars would do, but its allocator maps each column of over a million rows afres
 faults then cost more than the work.
 """
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -21,22 +22,29 @@ Columns = dict[str, np.ndarray[Any, Any]]  # an empty cell is NaN
 
 def in_order(rows: pl.DataFrame, account: Account) -> Columns:
     """One row for each stamp and id, which no row may lack."""
-    stamps, ids = _joined(rows["stamp"]), _joined(rows["id"])
-    order = np.lexsort([*_digits(ids), *_digits(stamps)])
-    stamps, ids = stamps.take(order), ids.take(order)
-    repeats = np.flatnonzero((ids[1:] == ids[:-1]) & (stamps[1:] == stamps[:-1]))
-    if len(repeats):
-        rivals = np.union1d(repeats, repeats + 1)
-        surplus = _surplus(rows[order[rivals]].with_columns(place=rivals), len(rows), account)
-        order, stamps, ids = (np.delete(values, surplus) for values in (order, stamps, ids))
-    others = [name for name in rows.columns if name not in ("stamp", "id")]
     with ThreadPoolExecutor(2) as threads:
-        gathered = threads.map(lambda name: _joined(rows[name]).take(order), others)
-        return {"stamp": stamps, "id": ids, **dict(zip(others, gathered, strict=True))}
+
+        def gathered(names: Sequence[str]) -> Columns:
+            columns = threads.map(lambda name: _joined(rows[name]).take(order), names)
+            return dict(zip(names, columns, strict=True))
+
+        by_id, by_stamp = threads.map(lambda name: _digits(_joined(rows[name])), ("id", "stamp"))
+        order = np.lexsort([*by_id, *by_stamp])
+        keys = gathered(("stamp", "id"))
+        stamps, ids = keys.values()
+        repeats = np.flatnonzero((ids[1:] == ids[:-1]) & (stamps[1:] == stamps[:-1]))
+        if len(repeats):
+            rivals = np.union1d(repeats, repeats + 1)
+            surplus = _surplus(rows[order[rivals]].with_columns(place=rivals), len(rows), account)
+            order = np.delete(order, surplus)
+            keys = {name: np.delete(values, surplus) for name, values in keys.items()}
+        return keys | gathered([name for name in rows.columns if name not in keys])
 
 
 def as_table(columns: Columns, rows: slice | Ints = slice(None)) -> pl.DataFrame:
-    return pl.DataFrame({name: values[rows] for name, values in columns.items()}, nan_to_null=True)
+    return pl.DataFrame(
+        [pl.Series(name, columns[name][rows], nan_to_null=True) for name in columns]
+    )
 
 
 def _joined(column: pl.Series) -> np.ndarray[Any, Any]:

@@ -12,6 +12,7 @@ from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks
 from drivestyle_ros.traffic.road import Road
 
 if TYPE_CHECKING:
+    from drivestyle_ros.io.recording import Recording
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 Message = Tracks | CanFrame | BrakeSignal
@@ -28,6 +29,7 @@ class Source:
     road: Road = field(default_factory=Road)
     notes: tuple[str, ...] = ()
     reference_line: ReferenceLine | None = None
+    recording: Recording | None = None  # if `messages` are the frames of one
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ def open_input(
             item.road,
             item.notes,
             line,
+            item,
         )
         for item in dataset.recordings
     ]

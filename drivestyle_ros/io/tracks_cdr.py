@@ -1,15 +1,18 @@
-"""A frame of tracks as the bytes of its message, in little-endian CDR.
+"""Frames of tracks as the bytes of their messages, in little-endian CDR.
 
 Going through a message object and rosbags' serialiser takes longer than writing the bag.
 """
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from struct import Struct
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from drivestyle_ros.io.codec import ROAD_FRAME
+from drivestyle_ros.io.ordering import MEASURES
+from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.traffic.frames import SECOND, Tracks
 from drivestyle_ros.traffic.road import Road
 
@@ -21,16 +24,22 @@ _COUNT, _FLOAT = Struct("<I"), Struct("<d")
 _INTS, _CODES, _FLOATS = np.dtype("<i8"), np.dtype("u1"), np.dtype("<f8")
 
 
-def tracks_cdr(tracks: Tracks) -> bytes:
-    sec, nanosec = divmod(tracks.stamp, SECOND)
-    head = _HEAD.pack(_LITTLE_ENDIAN, sec, nanosec, len(_FRAME_ID), _FRAME_ID, tracks.ego_id)
-    to_ids, to_kind, to_s, to_next = _between_arrays(tracks.road, len(tracks.ids))
-    packed = np.ascontiguousarray
-    parts: list[Any] = [head, to_ids, packed(tracks.ids, _INTS), to_kind]
-    parts += packed(tracks.kind, _CODES), to_s, packed(tracks.s, _FLOATS)
-    for values in (tracks.d, tracks.length, tracks.width, tracks.speed, tracks.spacing):
-        parts += to_next, packed(values, _FLOATS)
-    return b"".join(parts)
+def tracks_cdr(
+    rows: Tracks | Recording, stamps: Sequence[int], bounds: Sequence[int]
+) -> Iterator[bytes]:
+    """Frame k has `stamps[k]` and the rows `bounds[k]:bounds[k + 1]`."""
+    types: dict[str, DTypeLike] = {"ids": _INTS, "kind": _CODES, **dict.fromkeys(MEASURES, _FLOATS)}
+    ids, kind, s, d, length, width, speed, spacing = (
+        np.ascontiguousarray(getattr(rows, name), dtype).data for name, dtype in types.items()
+    )
+    for stamp, frame in zip(stamps, map(slice, bounds, bounds[1:]), strict=True):
+        sec, nanosec = divmod(stamp, SECOND)
+        head = _HEAD.pack(_LITTLE_ENDIAN, sec, nanosec, len(_FRAME_ID), _FRAME_ID, rows.ego_id)
+        to_ids, to_kind, to_s, to_next = _between_arrays(rows.road, frame.stop - frame.start)
+        first = b"".join((head, to_ids, ids[frame], to_kind, kind[frame], to_s, s[frame]))
+        yield to_next.join(
+            (first, d[frame], length[frame], width[frame], speed[frame], spacing[frame])
+        )
 
 
 @lru_cache(maxsize=1024)
