@@ -3,12 +3,40 @@
 import re
 from collections.abc import Sequence
 
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.layout import Layout, split_line
+
 _ENOUGH = 10  # cells, to show how a column is written
 _FINE = 3  # decimals; to lose later ones is no more than rounding
 _NUMBER = re.compile(r"[-+]?([\d.,' ]*?)([.,]\d*)?")
 
 
-def is_cut(cell: str, above: Sequence[str]) -> bool:
+def ends_in_cut_cell(tail: bytes, layout: Layout, line: int, losses: Account) -> bool:
+    """Whether the last row has all its fields, but must be dropped for what the last one lacks."""
+    if tail.endswith(b"\n") or tail[tail.rfind(b"\n") + 1 :].count(b'"') % 2 or tail[-1:] == b'"':
+        return False
+    rows = [
+        split_line(text, layout.separator) for text in tail.decode(errors="replace").split("\n")
+    ]
+    fields = len(layout.header)
+    if len(rows[-1]) != fields or not any(rows[-1]):
+        return False
+    *above, cell = (cells[-1] for cells in rows if len(cells) == fields and any(cells))
+    used = fields - 1 in layout.positions.values()
+    place = f"{losses.file}, line {line}"
+    if _is_cut(cell, above):
+        if used:
+            return True
+        losses.note(f"{place}: the file is truncated in {layout.header[-1]}, which is not used")
+    elif used and _may_be_cut(cell, above):
+        losses.doubts.append(
+            f"{place}: has no line end, so if the file is truncated, "
+            f"{layout.header[-1]} may be more than {cell[:40]!r}"
+        )
+    return False
+
+
+def _is_cut(cell: str, above: Sequence[str]) -> bool:
     """Whether the writer of the cells `above` would not have written this one."""
     if len(above) < _ENOUGH or not cell or cell in above:
         return False
@@ -25,7 +53,7 @@ def is_cut(cell: str, above: Sequence[str]) -> bool:
     return padded and len(own[2] or "") < min(map(len, fractions))
 
 
-def may_be_cut(cell: str, above: Sequence[str]) -> bool:
+def _may_be_cut(cell: str, above: Sequence[str]) -> bool:
     """Whether it could be the beginning of a cell like those `above`."""
     if above and cell == above[-1]:
         return False

@@ -12,8 +12,8 @@ from drivestyle_ros.ahead import ahead
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.blocks import CutShortError, read_blocks
-from drivestyle_ros.io.last_cell import is_cut, may_be_cut
-from drivestyle_ros.io.layout import SPACES, Column, Headerless, Layout, find_layout, split_line
+from drivestyle_ros.io.last_cell import ends_in_cut_cell
+from drivestyle_ros.io.layout import SPACES, Column, Headerless, Layout, find_layout
 
 __all__ = ["LINE", "Column", "Table", "read_chunks", "read_table"]
 
@@ -67,7 +67,8 @@ def _chunks(path: Path, layout: Layout, losses: Account) -> Iterator[pl.DataFram
                 block = _single_spaced(block)
             count = _count(block, _NEWLINE)
             tail = (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            if block and not ended and _ends_in_cut_cell(tail, layout, line + count, losses):
+            if block and not ended and ends_in_cut_cell(tail, layout, line + count, losses):
+                _drop(losses, pl.Series([line + count]), _TRUNCATED)
                 block = block[: block.rfind(b"\n") + 1]
             if not block:
                 continue
@@ -84,32 +85,6 @@ def _chunks(path: Path, layout: Layout, losses: Account) -> Iterator[pl.DataFram
         losses.note(f"{error}; read up to line {line - 1}")
     if not rows:
         raise InputError(f"{path}: no complete row of data")
-
-
-def _ends_in_cut_cell(tail: bytes, layout: Layout, line: int, losses: Account) -> bool:
-    """Whether the last row has all its fields, but must be dropped for what the last one lacks."""
-    if tail.endswith(b"\n") or tail[tail.rfind(b"\n") + 1 :].count(b'"') % 2 or tail[-1:] == b'"':
-        return False
-    rows = [
-        split_line(text, layout.separator) for text in tail.decode(errors="replace").split("\n")
-    ]
-    fields = len(layout.header)
-    if len(rows[-1]) != fields or not any(rows[-1]):
-        return False
-    *above, cell = (cells[-1] for cells in rows if len(cells) == fields and any(cells))
-    used = fields - 1 in layout.positions.values()
-    place = f"{losses.file}, line {line}"
-    if is_cut(cell, above):
-        if used:
-            _drop(losses, pl.Series([line]), _TRUNCATED)
-            return True
-        losses.note(f"{place}: the file is truncated in {layout.header[-1]}, which is not used")
-    elif used and may_be_cut(cell, above):
-        losses.doubts.append(
-            f"{place}: has no line end, so if the file is truncated, "
-            f"{layout.header[-1]} may be more than {cell[:40]!r}"
-        )
-    return False
 
 
 def _drop(losses: Account, lines: pl.Series, reason: str) -> None:
