@@ -4,8 +4,6 @@ Polars would do, but its allocator maps each column of over a million rows afres
 faults then cost more than the work.
 """
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -22,23 +20,16 @@ Columns = dict[str, np.ndarray[Any, Any]]  # an empty cell is NaN
 
 def in_order(rows: pl.DataFrame, account: Account) -> Columns:
     """One row for each stamp and id, which no row may lack."""
-    with ThreadPoolExecutor(2) as threads:
-
-        def gathered(names: Sequence[str]) -> Columns:
-            columns = threads.map(lambda name: _joined(rows[name]).take(order), names)
-            return dict(zip(names, columns, strict=True))
-
-        by_id, by_stamp = threads.map(lambda name: _digits(_joined(rows[name])), ("id", "stamp"))
-        order = np.lexsort([*by_id, *by_stamp])
-        keys = gathered(("stamp", "id"))
-        stamps, ids = keys.values()
-        repeats = np.flatnonzero((ids[1:] == ids[:-1]) & (stamps[1:] == stamps[:-1]))
-        if len(repeats):
-            rivals = np.union1d(repeats, repeats + 1)
-            surplus = _surplus(rows[order[rivals]].with_columns(place=rivals), len(rows), account)
-            order = np.delete(order, surplus)
-            keys = {name: np.delete(values, surplus) for name, values in keys.items()}
-        return keys | gathered([name for name in rows.columns if name not in keys])
+    stamps, ids = _joined(rows["stamp"]), _joined(rows["id"])
+    order = np.lexsort([*_digits(ids), *_digits(stamps)])
+    stamps, ids = stamps.take(order), ids.take(order)
+    repeats = np.flatnonzero((ids[1:] == ids[:-1]) & (stamps[1:] == stamps[:-1]))
+    if len(repeats):
+        rivals = np.union1d(repeats, repeats + 1)
+        surplus = _surplus(rows[order[rivals]].with_columns(place=rivals), len(rows), account)
+        order, stamps, ids = (np.delete(values, surplus) for values in (order, stamps, ids))
+    keys = {"stamp": stamps, "id": ids}
+    return keys | {item.name: _joined(item).take(order) for item in rows if item.name not in keys}
 
 
 def as_table(columns: Columns, rows: slice | Ints = slice(None)) -> pl.DataFrame:
