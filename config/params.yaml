@@ -92,7 +92,11 @@
     # Lanes are compared by the mean speed that they allow for this long (s)
     look_ahead: 20.0
     # Speed given up to be rid of a tailgater; 0 never gives way (m/s)
-    give_way_cost: 2.0
+    give_way_cost: 1.0
+    # Speed given up to keep out of an abrupt driver's way; 0 ignores it (m/s)
+    abrupt_cost: 6.0
+    # A driver's sharp braking fades over this time; 0 forgets it at once (s)
+    braking_memory: 10.0
     # Pause after a change or an abort before the next change (s)
     cooldown: 2.0
     # Comfort limit of the path across the road (m/s2)

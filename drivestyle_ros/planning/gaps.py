@@ -11,6 +11,7 @@ from drivestyle_ros.planning.surroundings import (
     BRAKING,
     ERRATIC,
     HEADWAY,
+    ONCOMING,
     THREAT,
     Scene,
     Vehicle,
@@ -36,7 +37,6 @@ ERRATIC_TIME_GAP = 0.5  # s added behind the most erratic leader
 DOUBT = 7.0  # m added for a vehicle whose state is a guess
 START_FACTOR, GO_ON_FACTOR = 1.08, 0.8  # hysteresis: over the floor, and under the full gap
 EXPOSED = (2.0, 4.0)  # s into a change: too late to abort, too soon to have braked
-ONCOMING = -2.0  # m/s
 MAX_MARGIN = 100.0  # m
 
 REFUSALS = (
@@ -94,7 +94,7 @@ def _reaction_gap(
 
 
 @njit(cache=True)
-def _behind(
+def gaps_behind(
     follower: Vehicle, ego: Vehicle, rules: Floats, shielded: bool
 ) -> tuple[float, float, int]:
     """The style-blind gap, the gap with style, and the reason for the difference."""
@@ -166,7 +166,7 @@ def tightest_gap(
             blind, required, reason = (
                 _ahead(other, ego, rules, False)
                 if ahead
-                else _behind(other, ego, rules, other.s < shield)
+                else gaps_behind(other, ego, rules, other.s < shield)
             )
         elif ahead and in_way(other, ego, ego.d, 0.0):
             blind, required, reason = _ahead(other, ego, rules, True)

@@ -4,13 +4,15 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.arrays import Floats
-from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP, ONCOMING
+from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP
 from drivestyle_ros.planning.surroundings import (
     ERRATIC,
     HEADWAY,
+    ONCOMING,
     Scene,
     gap_between,
     in_way,
+    nearest_behind,
     score,
 )
 
@@ -33,20 +35,16 @@ def lane_prospects(
             (edges[lane] + edges[lane + 1]) / 2,
             (edges[lane] - edges[lane + 1]) / 2,
         )
-        speed, follower = desired_speed, 0
-        for k in range(1, len(scene)):
-            other = scene[k]
-            if other.speed < ONCOMING or not in_way(other, ego, centre, half_width):
-                continue
-            if other.s > ego.s:
+        speed, follower = desired_speed, nearest_behind(scene, centre, half_width)
+        for other in scene[1:]:
+            ahead = other.s > ego.s and other.speed >= ONCOMING
+            if ahead and in_way(other, ego, centre, half_width):
                 places = 1
                 for between in scene[1:]:
                     places += ego.s < between.s < other.s and abs(between.d - centre) < half_width
                 kept = places * (_QUEUE_SPACE + time_gap * other.speed)
                 kept += score(other, ERRATIC) * ERRATIC_TIME_GAP * other.speed
                 speed = min(speed, other.speed + (other.s - ego.s - kept) / look_ahead)
-            elif other.s <= ego.s and (follower == 0 or other.s > scene[follower].s):
-                follower = k
         prospects[0, lane] = max(speed, 0.0)
         if follower:
             other = scene[follower]

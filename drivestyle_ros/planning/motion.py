@@ -6,8 +6,15 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.arrays import Floats
-from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP, ONCOMING, tightest_gap
-from drivestyle_ros.planning.surroundings import ERRATIC, Scene, gap_between, in_way, score
+from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP, tightest_gap
+from drivestyle_ros.planning.surroundings import (
+    ERRATIC,
+    ONCOMING,
+    Scene,
+    gap_between,
+    in_way,
+    score,
+)
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
 # Positions in the array of limits.

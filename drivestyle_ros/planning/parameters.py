@@ -26,7 +26,13 @@ class PlannerParameters(Parameters):
         20.0, "Lanes are compared by the mean speed that they allow for this long", "s", (3, 60)
     )
     give_way_cost: float = parameter(
-        2.0, "Speed given up to be rid of a tailgater; 0 never gives way", "m/s", (0, 20)
+        1.0, "Speed given up to be rid of a tailgater; 0 never gives way", "m/s", (0, 20)
+    )
+    abrupt_cost: float = parameter(
+        6.0, "Speed given up to keep out of an abrupt driver's way; 0 ignores it", "m/s", (0, 20)
+    )
+    braking_memory: float = parameter(
+        10.0, "A driver's sharp braking fades over this time; 0 forgets it at once", "s", (0, 120)
     )
     cooldown: float = parameter(
         2.0, "Pause after a change or an abort before the next change", "s", (0.5, 60)

@@ -8,12 +8,13 @@ import numpy as np
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.settings import driving_mode
+from drivestyle_ros.planning.abruptness import abrupt_follower
 from drivestyle_ros.planning.gaps import MAX_MARGIN, MIN_GAP, REFUSALS, tightest_gap
 from drivestyle_ros.planning.lanes import lane_prospects
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
 from drivestyle_ros.planning.motion import PATH_TIMES, across, along, slowing_for_gap
 from drivestyle_ros.planning.parameters import PlannerParameters
-from drivestyle_ros.planning.reasons import INPUT_SILENT
+from drivestyle_ros.planning.reasons import ABRUPT_FOLLOWER, INPUT_SILENT
 from drivestyle_ros.planning.result import REQUESTS, LaneRequest, Plan
 from drivestyle_ros.planning.surroundings import VEHICLE, Scene, Surroundings
 from drivestyle_ros.planning.verdict import CLEAR, Verdict, explained
@@ -39,12 +40,13 @@ class Planner:
         self._mode = _CAUTIOUS
         self._command = "release"
         self._stamp: int | None = None
-        self._surroundings, self._seen = Surroundings(), 0
+        self._surroundings, self._seen = Surroundings(self._given.braking_memory), 0
         self._ego_id = NO_VEHICLE
         self._clear: dict[int, int] = {}  # side: the stamp since which its gap has been enough
         self._wished: dict[int, int] = {}  # side: the stamp since which it has been wanted
         self._begin(NO_VEHICLE)
-        # Ordinary frames never reach this kernel, and it must not compile at the first request.
+        # Ordinary frames never reach these kernels, which must not compile in a callback.
+        abrupt_follower(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(4), False)
         slowing_for_gap(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(4), 0.0)
 
     def request(self, request: LaneRequest) -> None:
@@ -68,7 +70,7 @@ class Planner:
         """None is a result that is stale or missing; no change starts without it."""
         stamp, road = traffic.stamp, traffic.road
         if self._stamp is None or stamp <= self._stamp:
-            self._surroundings, self._seen = Surroundings(), stamp
+            self._surroundings, self._seen = Surroundings(self._given.braking_memory), stamp
             self._mode = _CAUTIOUS
             self._begin(traffic.ego_id)
         elif traffic.ego_id not in (self._ego_id, NO_VEHICLE):
@@ -113,7 +115,8 @@ class Planner:
         self._clear = {k: self._clear.get(k, stamp) for k, v in verdicts.items() if v.clear}
         self._wished = {wish.side: self._wished.get(wish.side, stamp) for wish in wishes}
         drift = traffic.lateral_speed.item(ego)
-        verdict = self._decide(stamp, d, drift, barred, verdicts, wishes)
+        options = {w: self._weigh(scene, road, lane, w, verdicts[w.side]) for w in wishes}
+        verdict = self._decide(stamp, d, drift, barred, verdicts, options)
         return self._plan(scene, road, lane, d, drift, verdict, verdicts, wishes)
 
     def _begin(self, ego_id: int) -> None:
@@ -166,6 +169,18 @@ class Planner:
             lane, usable, prospects, mode.change_incentive, given.give_way_cost, held
         )
 
+    def _weigh(self, scene: Scene, road: Road, lane: int, wish: Wish, verdict: Verdict) -> Verdict:
+        """A large enough gap is passed up if the gain does not pay for its follower."""
+        cost, target = self._given.abrupt_cost, lane + wish.side
+        if not verdict.clear or wish.surplus >= cost:
+            return verdict
+        abruptness, vehicle, gap, required, blind = abrupt_follower(
+            scene, *_extent(road, target), self._rules, target == 1
+        )
+        if abruptness * cost <= wish.surplus:
+            return verdict
+        return Verdict(ABRUPT_FOLLOWER, vehicle, gap, required, 1 - blind / required)
+
     def _decide(
         self,
         stamp: int,
@@ -173,7 +188,7 @@ class Planner:
         drift: float,
         barred: str,
         verdicts: dict[int, Verdict],
-        wishes: list[Wish],
+        options: dict[Wish, Verdict],
     ) -> Verdict:
         """Advances the manoeuvre, and returns the explanation."""
         manoeuvre = self._manoeuvre
@@ -192,10 +207,11 @@ class Planner:
             return now if now.margin < 0 else Verdict(self._abort.reason, self._abort.vehicle_id)
         if barred:
             return Verdict(barred)
-        if not wishes:
+        if not options:
             return Verdict("no_gain")
-        wish = next((wish for wish in wishes if verdicts[wish.side].clear), wishes[0])
-        verdict = verdicts[wish.side]
+        wish, verdict = max(
+            options.items(), key=lambda option: option[1].clear
+        )  # the first of equals
         if not verdict.clear:
             return verdict
         if pause := manoeuvre.pause(stamp):
@@ -222,7 +238,7 @@ class Planner:
         target = manoeuvre.target_lane
         centre, half_width = _extent(road, target) if target else (d, 0.0)
         most = math.inf
-        if manoeuvre.phase is Phase.KEEPING and wishes and wishes[0].gain == math.inf:
+        if manoeuvre.phase is Phase.KEEPING and wishes and wishes[0].surplus == math.inf:
             side = wishes[0].side
             if verdicts[side].margin < 0:
                 wanted = _extent(road, lane + side)

@@ -1,5 +1,6 @@
 """Why the planner decided as it did."""
 
+ABRUPT_FOLLOWER = "abrupt_follower"
 INPUT_SILENT = "input_silent"
 
 EXPLANATIONS = {
@@ -26,6 +27,7 @@ EXPLANATIONS = {
     "vetoed": "lane changes are vetoed",
     # Why the lane is kept although no gap was refused.
     "no_gain": "no other lane is enough faster",
+    ABRUPT_FOLLOWER: "the follower may well brake hard soon, and the change can wait",
     "confirming": "the gap and the wish for it must hold a moment longer",
     "cooldown": "the last manoeuvre has only just ended",
     "manoeuvring": "another manoeuvre is under way",

@@ -4,6 +4,7 @@ Losing information must not open a gap. So a vehicle that drops out coasts on, a
 begins where another ended inherits what was known of its driver.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,10 @@ COAST_TIME = 2.0  # s for which a vehicle without a position is extrapolated
 INHERIT_TIME = 10.0  # s for which a former belief counts, while the new one forms
 SAME_PLACE = (4.0, 1.5)  # m, along and across
 YOUNG = 0.5  # s; an invalid track younger than this has no speed yet
+SETTLED = 1.0  # s; a younger track's acceleration is still rough
 DRIFT = 0.3  # m/s; less lateral speed is wander within a lane
 DRIFT_TIME = 2.5  # s over which a drift is extrapolated
+ONCOMING = -2.0  # m/s
 
 # A belief: three traits, each followed by its SD, then two scores from 0 to 1.
 HEADWAY, ACCELERATION, BRAKING, THREAT, ERRATIC = 0, 2, 4, 6, 7
@@ -32,6 +35,7 @@ _NUMBERS = (
     "next_d",  # where its drift leads
     "lead_gap",
     "lead_speed",
+    "sharpest_braking",  # m/s2, fading
     "unseen",  # s since its last position
     "inherited",  # s for which `former` still counts
 )
@@ -52,7 +56,8 @@ _NO_TENDENCIES = (np.zeros(0),) * 2
 
 
 class Surroundings:
-    def __init__(self) -> None:
+    def __init__(self, braking_memory: float = 0.0) -> None:
+        self._braking_memory = braking_memory
         self._scene: Scene = np.zeros(0, VEHICLE)
 
     def update(
@@ -82,6 +87,7 @@ class Surroundings:
             self._scene,
             ego,
             elapsed,
+            math.exp(-elapsed / self._braking_memory) if self._braking_memory else 0.0,
             traffic.road.edges,
             traffic.ids,
             traffic.kind,
@@ -101,6 +107,7 @@ def _update(
     before: Scene,
     ego: int,
     elapsed: float,
+    fading: float,
     edges: Floats,
     ids: Ints,
     kind: Codes,
@@ -116,6 +123,7 @@ def _update(
         old.s += old.speed * elapsed
         old.unseen += elapsed
         old.inherited -= elapsed
+        old.sharpest_braking *= fading
     continued = np.zeros(len(before), np.bool_)
     rows = np.empty(len(ids), np.int64)
     count = 0
@@ -132,6 +140,8 @@ def _update(
             new.s, new.valid = np.nan, False
         elif not valid[i] and age[i] < YOUNG and not new.obstacle:
             new.speed = speed[ego]
+        elif age[i] > SETTLED:
+            new.sharpest_braking = max(-acceleration[i], 0.0)
         new.next_d = _drifted(new, edges)
         _believe(new, i, traits, scores)
         rows[count] = -1
@@ -220,6 +230,7 @@ def _inherit(new: Vehicle, old: Vehicle, same_track: bool, has_scores: bool) -> 
             new.acceleration = new.lateral_speed = 0.0
     elif not new.valid and new.age < YOUNG:
         new.speed = old.speed
+    new.sharpest_braking = max(new.sharpest_braking, old.sharpest_braking)
     forgot = not same_track or new.observed < old.observed or (old.known and not new.known)
     kept = old.former if old.inherited > 0 else old.belief
     for k in range(len(kept)):
@@ -269,3 +280,15 @@ def in_way(vehicle: Vehicle, ego: Vehicle, centre: float, half_width: float) -> 
     reach = max(half_width, (vehicle.width + ego.width) / 2 + 0.3)
     low, high = min(vehicle.d, vehicle.next_d), max(vehicle.d, vehicle.next_d)
     return bool(low < centre + reach and high > centre - reach)
+
+
+@njit(cache=True)
+def nearest_behind(scene: Scene, centre: float, half_width: float) -> int:
+    """The place in the scene of the ego's follower in a lane, or 0 if there is none."""
+    ego, place = scene[0], 0
+    for k in range(1, len(scene)):
+        other = scene[k]
+        nearer = other.s <= ego.s and (place == 0 or other.s > scene[place].s)
+        if nearer and other.speed >= ONCOMING and in_way(other, ego, centre, half_width):
+            place = k
+    return place

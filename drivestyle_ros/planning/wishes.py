@@ -12,7 +12,7 @@ HELD_INCENTIVE = 0.7  # the share of the incentive that keeps a wish alive
 class Wish(NamedTuple):
     side: int
     motive: str
-    gain: float  # m/s; infinite for a change that must be made
+    surplus: float  # m/s beyond what makes it worth while; infinite if it must be made
 
 
 def usable_lanes(road: Road, lane: int, s: float, speed: float) -> list[bool]:
@@ -56,9 +56,9 @@ def free_wishes(
         if usable[lane + 2 * side] and gain > -incentive:  # a step towards the lane beyond
             gain = max(gain, worth[own + 2 * side] - worth[own] - incentive)
         needed = incentive * (HELD_INCENTIVE if side in held else 1)
+        motive = "faster_lane"
         if give_way_cost and tailgated[own] and not tailgated[own + side]:
-            if gain > needed - incentive:
-                wishes.append(Wish(side, "tailgater", gain))
-        elif gain > needed:
-            wishes.append(Wish(side, "faster_lane", gain))
-    return sorted(wishes, key=lambda wish: -wish.gain)
+            motive, needed = "tailgater", needed - incentive
+        if gain > needed:
+            wishes.append(Wish(side, motive, gain - needed))
+    return sorted(wishes, key=lambda wish: -wish.surplus)

@@ -25,6 +25,7 @@ class Car:
     s: float  # at time 0
     speed: float = 25.0
     lateral_speed: float = 0.0
+    acceleration: float = 0.0  # as reported; it does not move the car
     kind: Kind = Kind.CAR
     valid: bool = True
     born: float = -20.0
@@ -67,6 +68,7 @@ def frame(cars, time=0.0, road=TWO_LANES, mode="normal"):
     traffic = replace(
         traffic,
         lateral_speed=column("lateral_speed"),
+        acceleration=column("acceleration"),
         age=time - column("born"),
         valid=traffic.valid & (column("valid") > 0),
     )

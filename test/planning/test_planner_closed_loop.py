@@ -163,22 +163,30 @@ def test_every_policy_drives(policy):
 
 
 def test_the_command_gives_tables_ratios_and_a_plot(tmp_path, capsys):
-    options = ["--episodes=2", "--policies=planner,lc2013", "--scenarios=ring", "--seed=9"]
+    options = ["--episodes=2", "--policies=planner:2.5:3,lc2013", "--scenarios=ring", "--seed=9"]
     assert main(["evaluate", "planner", *options, "--json", f"--out={tmp_path}"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert "simulated" in result["data"]
-    assert {row["policy"] for row in result["tables"]["trade_off"]} == {
-        "never",
-        "planner",
-        "lc2013",
-    }
+    assert [(row["policy"], row["setting"]) for row in result["tables"]["trade_off"]] == [
+        *(("never", 0), ("planner", 2.5), ("planner", 3)),
+        *(("lc2013", setting) for setting in CONTENDERS["lc2013"].settings),
+    ]
     ratio = result["ratios"]["lc2013"]["equal_speed"]
     assert 0 < ratio["low"] <= ratio["high"]
     assert (tmp_path / "trade_off.png").stat().st_size
 
 
-@pytest.mark.parametrize("option", ["--policies=tesla", "--scenarios=moon"])
-def test_an_unknown_name_is_refused(option, tmp_path, capsys):
-    assert main(["evaluate", "planner", option, f"--out={tmp_path / 'out'}"]) == 2
-    assert "is not one of" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--policies=tesla", "is not one of"),
+        ("--scenarios=moon", "is not one of"),
+        ("--policies=mobil:fast", "settings are numbers"),
+        ("--policies=mobil:-1", "settings are numbers"),
+        ("--policies=planner:99", "imposed_braking"),
+    ],
+)
+def test_an_unknown_name_or_setting_is_refused(option, cause, tmp_path, capsys):
+    assert main(["evaluate", "planner", option, "--episodes=2", f"--out={tmp_path / 'out'}"]) == 2
+    assert cause in capsys.readouterr().err
     assert not list(tmp_path.iterdir())

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivestyle_ros.cli.options import Commands, at_least, workers
-from drivestyle_ros.inputs import distinct_recordings
 from drivestyle_ros.outputs import staged
 
 if TYPE_CHECKING:
@@ -36,8 +35,9 @@ def register(commands: Commands) -> None:
         type=_names,
         metavar="A,B",
         help="of planner, average, lc2013 and mobil, which run in every scenario by default, and of"
-        " mobil_told, apollo, autoware, rss, shuffled, label_only, true_parameters, no_tendency,"
-        " chosen_mode, aggressive_mode and defensive_mode, which run on the ring",
+        " mobil_told, apollo, autoware, rss, shuffled, label_only, true_parameters, no_memory,"
+        " no_tendency, chosen_mode, aggressive_mode and defensive_mode, which run on the ring;"
+        " A:3:2.5 runs A at just those settings, the first standing for its default",
     )
     parser.add_argument(
         "--scenarios", type=_names, metavar="A,B", help=f"default: all of {_SCENARIOS}"
@@ -46,7 +46,7 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "simulate",
         "Make a scene like the demo's: the pipeline drives in SUMO, and its tracks are saved",
-        "drivestyle simulate --seed 9 --out scene.csv",
+        "drivestyle simulate --seed 16 --out scene.csv",
         _simulate,
     )
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new CSV file")
@@ -61,7 +61,7 @@ def _evaluate(arguments: Namespace) -> Outcome:
     if arguments.inputs:
         from drivestyle_ros.evaluation.planner.human import evaluate_human_changes
 
-        return evaluate_human_changes(distinct_recordings(arguments.inputs), workers(arguments))
+        return evaluate_human_changes(arguments.inputs, workers(arguments))
     from drivestyle_ros.evaluation.planner.study import closed_loop
 
     return closed_loop(

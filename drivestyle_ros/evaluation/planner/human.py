@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.outcome import Outcome
+from drivestyle_ros.inputs import distinct_recordings
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.io.sources import expand_inputs
 from drivestyle_ros.parallel import Workers
 from drivestyle_ros.pipeline import Pipeline, Step
 from drivestyle_ros.planning.gaps import REFUSALS
@@ -30,7 +30,7 @@ Row = dict[str, Any]
 
 
 def evaluate_human_changes(inputs: Sequence[Path], workers: Workers) -> Outcome:
-    files = expand_inputs(*inputs)
+    files = distinct_recordings(inputs)
     changes = [row for rows in workers.map(_in_file, files, "files") for row in rows]
     if not changes:
         raise InputError(f"{files[0]}: no lane change in this or any other input")

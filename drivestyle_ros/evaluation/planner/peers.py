@@ -134,11 +134,11 @@ class Mobil(Peer):
 
         lane, now = traffic.lane[ego], behind(traffic.leader[ego])
         wishes = [
-            Wish(side, "faster_lane", behind(leaders[ego]) - now)
+            Wish(side, "faster_lane", behind(leaders[ego]) - now - MOBIL_MIN_GAIN)
             for side, leaders in ((LEFT, traffic.left_leader), (RIGHT, traffic.right_leader))
             if usable[lane + side]
         ]
-        return sorted((w for w in wishes if w.gain > MOBIL_MIN_GAIN), key=lambda w: -w.gain)
+        return sorted((w for w in wishes if w.surplus > 0), key=lambda w: -w.surplus)
 
     def _accepts(self, pairs: list[Pair]) -> bool:
         behind, ahead = pairs

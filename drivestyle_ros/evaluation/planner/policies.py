@@ -1,9 +1,12 @@
 """Every policy in the comparison, with the settings over which its caution is swept."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.planner import ablations, peers
 from drivestyle_ros.evaluation.planner.measures import measure
 from drivestyle_ros.mode.commands import ModeOverride
@@ -45,8 +48,10 @@ def _parameters(trial: Trial) -> PlannerParameters:
     return PlannerParameters(imposed_braking=trial.setting)
 
 
-def _told(styles: Callable[[Trial], ablations.StyleSource], trial: Trial) -> Policy:
-    return ablations.Ablated(_parameters(trial), styles(trial))
+def _told(styles: Callable[[Trial], ablations.StyleSource], memory: bool, trial: Trial) -> Policy:
+    """Without `memory` it sees who is braking now, but not who has been."""
+    given = _parameters(trial) if memory else replace(_parameters(trial), braking_memory=0.0)
+    return ablations.Ablated(given, styles(trial))
 
 
 def _mobil_told(trial: Trial) -> Policy:
@@ -65,8 +70,10 @@ def _shuffled(trial: Trial) -> ablations.StyleSource:
 _OURS = (PlannerParameters().imposed_braking, 2.0, 4.2, 6.0)
 
 
-def _ablation(title: str, styles: Callable[[Trial], ablations.StyleSource]) -> Contender:
-    return Contender(title, _OURS, partial(_told, styles))
+def _ablation(
+    title: str, styles: Callable[[Trial], ablations.StyleSource], memory: bool = False
+) -> Contender:
+    return Contender(title, _OURS, partial(_told, styles, memory))
 
 
 NEVER = "never"
@@ -84,8 +91,11 @@ ABLATIONS = {
     "label_only": _ablation(
         "class label only", lambda _: ablations.labels_only(StyleRecogniser().step)
     ),
-    "true_parameters": _ablation("true parameters", lambda t: ablations.true_styles(t.drivers)),
-    "no_tendency": _ablation("no tendency", lambda _: StyleRecogniser().step),
+    "true_parameters": _ablation(
+        "true parameters", lambda t: ablations.true_styles(t.drivers), memory=True
+    ),
+    "no_memory": _ablation("no memory of braking", lambda _: StyleRecogniser().step),
+    "no_tendency": _ablation("no tendency", lambda _: StyleRecogniser().step, memory=True),
 }
 MODES = {
     name: Contender(name.replace("_", " "), _OURS[:1], partial(_shipped, mode))
@@ -102,6 +112,25 @@ CONTENDERS = {
     **ABLATIONS,
     **MODES,
 }
+
+
+def settings_of(chosen: list[str]) -> dict[str, tuple[float, ...]]:
+    """By policy. `average` has its usual sweep, and `average:3:2.5` just those two settings."""
+    found = {}
+    for text in chosen:
+        name, *numbers = text.split(":")
+        if name not in CONTENDERS:
+            raise InputError(f"policy {name!r} is not one of {', '.join(CONTENDERS)}")
+        try:
+            settings = tuple(map(float, numbers))
+        except ValueError:
+            settings = (math.nan,)
+        if not all(0 < setting < math.inf for setting in settings):
+            raise InputError(f"policy {text!r}: settings are numbers over 0, as in {name}:3:2.5")
+        found[name] = tuple(
+            dict.fromkeys(found.get(name, ()) + (settings or CONTENDERS[name].settings))
+        )
+    return found
 
 
 def run_trial(trial: Trial) -> dict[str, float]:

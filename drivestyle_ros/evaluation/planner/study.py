@@ -12,7 +12,14 @@ from drivestyle_ros.evaluation.outcome import Outcome
 from drivestyle_ros.evaluation.planner.frontier import conflicts_at
 from drivestyle_ros.evaluation.planner.measures import CONFLICT_KINDS
 from drivestyle_ros.evaluation.planner.plot import trade_off
-from drivestyle_ros.evaluation.planner.policies import CONTENDERS, MODES, NEVER, Trial, run_trial
+from drivestyle_ros.evaluation.planner.policies import (
+    CONTENDERS,
+    MODES,
+    NEVER,
+    Trial,
+    run_trial,
+    settings_of,
+)
 from drivestyle_ros.parallel import Workers
 from drivestyle_ros.simulation.episode import SECONDS
 from drivestyle_ros.simulation.scenarios import SCENARIOS, scenario_named
@@ -36,23 +43,20 @@ def closed_loop(
 ) -> Outcome:
     if episodes > MAX_EPISODES:
         raise InputError(f"--episodes {episodes}: the limit is {MAX_EPISODES}")
-    for name in policies or ():
-        if name not in CONTENDERS:
-            raise InputError(f"policy {name!r} is not one of {', '.join(CONTENDERS)}")
+    settings = settings_of([NEVER, *(policies or CONTENDERS)])
     for name in scenarios or ():
         scenario_named(name)
-    names = list(dict.fromkeys([NEVER, *(policies or CONTENDERS)]))
     pairs = [
         (scenario, name)
         for scenario in scenarios or SCENARIOS
-        for name in names
+        for name in settings
         if policies or scenario == SWEPT or name in MAIN
     ]
-    results = _run(seed, episodes, pairs, workers)
+    results = _run(seed, episodes, pairs, settings, workers)
     rows = [
         (_trade_off(key, setting, measures, results[key[0], NEVER][0], seed), _details(measures))
         for key, swept in results.items()
-        for setting, measures in zip(CONTENDERS[key[1]].settings, swept, strict=False)
+        for setting, measures in zip(settings[key[1]], swept, strict=False)
     ]
     outcome = Outcome(
         f"simulated with SUMO: {episodes} episodes of {SECONDS:g} s for each row",
@@ -62,7 +66,7 @@ def closed_loop(
             "details": [
                 {key: row[key] for key in ("scenario", "policy", "setting")} | details
                 for row, details in rows
-                if row["setting"] == CONTENDERS[row["policy"]].settings[0]
+                if row["setting"] == settings[row["policy"]][0]
             ],
         },
     )
@@ -71,7 +75,7 @@ def closed_loop(
         outcome.summary["collisions"] = sum(row["collisions"] for row in ours)
     if (SWEPT, NEVER) in results:
         outcome.plots["trade_off"] = trade_off([r for r, _ in rows if r["scenario"] == SWEPT])
-    others = [name for name in names if name not in (NEVER, "planner", *MODES)]
+    others = [name for name in settings if name not in (NEVER, "planner", *MODES)]
     if (SWEPT, "planner") in results and others:
         ratios = {name: _ratios(results, name, seed) for name in others}
         outcome.summary["ratios"] = ratios
@@ -82,11 +86,17 @@ def closed_loop(
     return outcome
 
 
-def _run(seed: int, episodes: int, pairs: list[tuple[str, str]], workers: Workers) -> Results:
+def _run(
+    seed: int,
+    episodes: int,
+    pairs: list[tuple[str, str]],
+    settings: dict[str, tuple[float, ...]],
+    workers: Workers,
+) -> Results:
     trials = [
         Trial(policy, setting, scenario, seed * MAX_EPISODES + number)
         for scenario, policy in pairs
-        for setting in CONTENDERS[policy].settings[: None if scenario == SWEPT else 1]
+        for setting in settings[policy][: None if scenario == SWEPT else 1]
         for number in range(episodes)
     ]
     measured = workers.map(run_trial, trials, "episodes")
