@@ -14,9 +14,9 @@ from typing import Any
 from drivestyle_ros import __version__
 from drivestyle_ros.configuration import PipelineParameters
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.inputs import distinct_recordings
 from drivestyle_ros.io import highd
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.sources import expand_inputs
 from drivestyle_ros.outputs import require_unused, staged
 from drivestyle_ros.parallel import Workers
 from drivestyle_ros.replay import replay_to_folder
@@ -74,7 +74,7 @@ def replay_files(
 def _jobs(
     inputs: Sequence[Path], parts: Path, options: InputOptions, parameters: PipelineParameters
 ) -> list[_Job]:
-    paths = list(dict.fromkeys(Path(os.path.abspath(file)) for file in expand_inputs(*inputs)))
+    paths = [Path(os.path.abspath(file)) for file in distinct_recordings(inputs)]
     namesakes = Counter(path.name.partition(".")[0] for path in paths)
     common = os.path.commonpath([path.parent for path in paths])
     files_named = (

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import polars as pl
 import pytest
 
+from drivestyle_ros.batch import replay_files
 from drivestyle_ros.braking.simulation import phone_trips
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.inputs import distinct_recordings, distinct_tables, named
@@ -103,6 +104,7 @@ def test_a_bag_stands_for_its_files_and_is_no_table():
     assert distinct_recordings([Path("data"), *parts]) == [bag, table]
     assert distinct_recordings(parts[:1]) == parts[:1]
     assert distinct_tables([Path("data")]) == [table]
+    assert len(replay_files(parts, Path("out"))["recordings"]) == 1
 
 
 def test_names_leave_out_the_folders_and_stay_short(tmp_path):

@@ -141,7 +141,7 @@ def _refuse_line(path: Path | str, options: InputOptions) -> None:
 def _mapping(options: InputOptions) -> ColumnMapping:
     if not options.columns:
         return ColumnMapping()
-    return ColumnMapping.checked(read_yaml(Path(options.columns)), options.columns)
+    return ColumnMapping.checked(read_yaml(Path(options.columns).expanduser()), options.columns)
 
 
 def _not_empty(found: Iterable[Recording], account: Account) -> list[Recording]:

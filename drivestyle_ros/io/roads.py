@@ -26,7 +26,9 @@ def given_road(options: SceneParameters) -> Road | None:
     if options.road and options.lane_widths:
         raise InputError("give either a road file or lane widths, not both")
     if options.road:
-        return road_from(read_yaml(Path(options.road)), options.road, options.reference_lane)
+        return road_from(
+            read_yaml(Path(options.road).expanduser()), options.road, options.reference_lane
+        )
     if options.lane_widths:
         values = {"lane_widths": options.lane_widths}
         return road_from(values, "lane widths", options.reference_lane)

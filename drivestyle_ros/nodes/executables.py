@@ -111,22 +111,9 @@ def _node_class(role: str) -> Callable[[], StackNode]:
 def _build(roles: Sequence[str]) -> list[StackNode]:
     usual = gc.get_threshold()
     gc.set_threshold(100_000)  # nearly all that the imports make lasts, so collecting is in vain
-    classes = [_node_class(role) for role in roles]
-    _skip_blas_probe()
-    nodes = [node_class() for node_class in classes]
+    nodes = [_node_class(role)() for role in roles]
     gc.set_threshold(*usual)
     return nodes
-
-
-def _skip_blas_probe() -> None:
-    """Numba imports scipy.linalg to choose how `np.correlate` sums: a sixth of a node's start."""
-    blas = "scipy.linalg.cython_blas"
-    if "numba" in sys.modules and blas not in sys.modules:
-        sys.modules[blas] = None  # type: ignore[assignment]
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[blas]
 
 
 def _stack_roles() -> list[str]:

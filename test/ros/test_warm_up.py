@@ -53,5 +53,4 @@ def test_a_node_loads_only_its_own_stage_and_compiles_in_no_callback(role, drive
     assert report["received"] >= frames
     assert report["at_end"] == report["at_start"]
     assert bool(report["at_start"]) == ("numba" in report["modules"]) == (role != "mode")
-    assert "scipy.linalg" not in report["modules"]
     assert set(report["modules"]) & set(STAGE_MODULES.values()) == {STAGE_MODULES[role]}
