@@ -22,7 +22,7 @@ from drivestyle_ros.planning.surroundings import (
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
 # Positions in the array of rules.
-MIN_TIME_GAP, IMPOSED_BRAKING, CAUTION, TIME_GAP = range(4)
+MIN_TIME_GAP, IMPOSED_BRAKING, CAUTION, TIME_GAP, STRANDED, RULES = range(6)
 
 MIN_GAP = 1.5  # m
 MIN_TIME_TO_COLLISION = 3.5  # s
@@ -155,6 +155,8 @@ def tightest_gap(
     ego = scene[0]
     found, least = (_CLOSE, NO_VEHICLE, math.inf, 0.0, 0.0), math.inf
     shield = _nearest_follower(scene, centre, half_width)
+    # From a standstill at a lane's end, two lanes may never be free at once.
+    wary = not underway and not rules[STRANDED]
     beyond = centre + math.copysign(2 * half_width, centre - ego.d)
     for other in scene[1:]:
         if math.isnan(other.s):
@@ -170,7 +172,7 @@ def tightest_gap(
             )
         elif ahead and in_way(other, ego, ego.d, 0.0):
             blind, required, reason = _ahead(other, ego, rules, True)
-        elif abs(other.d - beyond) < half_width and not underway and _may_merge(other, ego):
+        elif abs(other.d - beyond) < half_width and wary and _may_merge(other, ego):
             closing = (ego.speed - other.speed) * (1 if ahead else -1)
             blind = required = MIN_GAP + max(closing, 0.0) * EXPOSED[1]
             reason = _MERGING

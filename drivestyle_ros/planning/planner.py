@@ -9,7 +9,14 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.settings import driving_mode
 from drivestyle_ros.planning.abruptness import abrupt_follower
-from drivestyle_ros.planning.gaps import MAX_MARGIN, MIN_GAP, REFUSALS, tightest_gap
+from drivestyle_ros.planning.gaps import (
+    MAX_MARGIN,
+    MIN_GAP,
+    REFUSALS,
+    RULES,
+    STRANDED,
+    tightest_gap,
+)
 from drivestyle_ros.planning.lanes import lane_prospects
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
 from drivestyle_ros.planning.motion import PATH_TIMES, across, along, slowing_for_gap
@@ -28,6 +35,7 @@ CONFIRMATION = 3 * SECOND // 10  # for which a gap, and a wish, must have held
 MAX_FRAME_GAP = 1.05  # s
 OWN_CHANGE = 0.5  # m/s of lateral speed that show the ego is changing lane by itself
 MAX_SLOWING = 6.0  # m/s given up to reach a gap that must be taken
+QUEUEING = 5.0  # m/s
 _SIDES = {"left": LEFT, "right": RIGHT}
 _CAUTIOUS = driving_mode("defensive", 0)  # until a mode is known
 _NO_PATH = np.zeros(0)
@@ -46,8 +54,8 @@ class Planner:
         self._wished: dict[int, int] = {}  # side: the stamp since which it has been wanted
         self._begin(NO_VEHICLE)
         # Ordinary frames never reach these kernels, which must not compile in a callback.
-        abrupt_follower(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(4), False)
-        slowing_for_gap(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(4), 0.0)
+        abrupt_follower(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(RULES), False)
+        slowing_for_gap(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(RULES), 0.0)
 
     def request(self, request: LaneRequest) -> None:
         if request.command not in REQUESTS:
@@ -109,9 +117,12 @@ class Planner:
         if lane:
             s, speed = traffic.s.item(ego), traffic.speed.item(ego)
             usable = usable_lanes(road, lane, s, speed)
+            wishes = self._wishes(scene, road, lane, s, speed, usable)
+            self._rules[STRANDED] = speed < QUEUEING and any(
+                w.motive == "lane_ending" for w in wishes
+            )
             if not barred:
                 verdicts = {side: self._judge(scene, road, lane, side, usable) for side in verdicts}
-            wishes = self._wishes(scene, road, lane, s, speed, usable)
         self._clear = {k: self._clear.get(k, stamp) for k, v in verdicts.items() if v.clear}
         self._wished = {wish.side: self._wished.get(wish.side, stamp) for wish in wishes}
         drift = traffic.lateral_speed.item(ego)
@@ -131,7 +142,7 @@ class Planner:
         given, mode = self._given, self._mode
         self._desired_speed = min(given.desired_speed, float(road.speed_limit) or math.inf)
         self._rules = np.array(
-            (given.min_time_gap, given.imposed_braking, self._caution, mode.time_gap)
+            (given.min_time_gap, given.imposed_braking, self._caution, mode.time_gap, 0.0)
         )
         self._limits = np.array(
             (self._desired_speed, mode.time_gap, mode.max_acceleration, mode.max_deceleration)

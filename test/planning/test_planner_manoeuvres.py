@@ -224,3 +224,10 @@ def test_a_request_outlasts_frames_without_an_ego():
 def test_no_change_starts_towards_a_place_that_another_could_take_at_the_same_time(s, refused):
     decision = decide([replace(EGO, lane=3), Car(2, 1, s, speed=17.0)], road=ROAD)
     assert (decision.left_reason == "merging_vehicle") == refused
+
+
+@pytest.mark.parametrize(("end", "reason"), [(10.0, "confirming"), (math.inf, "merging_vehicle")])
+def test_at_a_standstill_before_a_lanes_end_it_needs_only_one_free_lane(end, reason):
+    road = replace(ROAD, lane_ends=(math.inf, math.inf, end))
+    cars = [replace(EGO, lane=3, speed=0.0), Car(2, 1, -60.0, speed=20.0)]
+    assert decide(cars, road=road).left_reason == reason

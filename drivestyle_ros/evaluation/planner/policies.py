@@ -116,7 +116,7 @@ CONTENDERS = {
 
 def settings_of(chosen: list[str]) -> dict[str, tuple[float, ...]]:
     """By policy. `average` has its usual sweep, and `average:3:2.5` just those two settings."""
-    found = {}
+    found: dict[str, tuple[float, ...]] = {}
     for text in chosen:
         name, *numbers = text.split(":")
         if name not in CONTENDERS:
