@@ -33,15 +33,16 @@ def _brakes_hard(belief: Floats) -> float:
 @njit(cache=True, error_model="numpy")
 def abrupt_follower(
     scene: Scene, centre: float, half_width: float, rules: Floats, leftmost: bool
-) -> tuple[float, int, float, float, float]:
-    """How abrupt the follower in the lane at `centre` is, from 0 to 1; its id and gap; the gap from
-    which that would not matter, and the style-blind part of that.
+) -> tuple[float, tuple[int, float, float, float]]:
+    """How abrupt the follower in the lane at `centre` is, from 0 to 1, and the explanation.
+
+    That is its id, its gap, the gap from which it would not matter, and style's share of this.
     """
     place = nearest_behind(scene, centre, half_width)
     ego, follower = scene[0], scene[place]
     gap, reach = gap_between(ego, follower), REACH * follower.speed
     if place == 0 or gap >= reach:
-        return 0.0, NO_VEHICLE, math.nan, math.nan, math.nan
+        return 0.0, (NO_VEHICLE, math.nan, math.nan, 0.0)
     # In a queue, or with a noisy sensor, everybody seems to brake sharply.
     others = 0.0
     for k in range(len(scene)):
@@ -50,4 +51,4 @@ def abrupt_follower(
     times_usual *= _brakes_hard(follower.belief) / _brakes_hard(AVERAGE_DRIVER)
     abruptness = min(max(times_usual - 1, 0.0), 1.0)
     blind = START_FACTOR * gaps_behind(follower, ego, rules, False)[0]
-    return abruptness, follower.id, gap, reach, min(blind, reach)
+    return abruptness, (follower.id, gap, reach, max(1 - blind / reach, 0.0))

@@ -118,15 +118,20 @@ class Planner:
             s, speed = traffic.s.item(ego), traffic.speed.item(ego)
             usable = usable_lanes(road, lane, s, speed)
             wishes = self._wishes(scene, road, lane, s, speed, usable)
-            self._rules[STRANDED] = speed < QUEUEING and any(
-                w.motive == "lane_ending" for w in wishes
-            )
+            leaving = bool(wishes) and wishes[0].motive == "lane_ending"
+            self._rules[STRANDED] = leaving and speed < QUEUEING
             if not barred:
                 verdicts = {side: self._judge(scene, road, lane, side, usable) for side in verdicts}
         self._clear = {k: self._clear.get(k, stamp) for k, v in verdicts.items() if v.clear}
         self._wished = {wish.side: self._wished.get(wish.side, stamp) for wish in wishes}
         drift = traffic.lateral_speed.item(ego)
-        options = {w: self._weigh(scene, road, lane, w, verdicts[w.side]) for w in wishes}
+        options, cost = {wish: verdicts[wish.side] for wish in wishes}, self._given.abrupt_cost
+        for wish in wishes:
+            if options[wish].clear and wish.surplus < cost:
+                extent, leftmost = _extent(road, lane + wish.side), lane + wish.side == 1
+                abruptness, why = abrupt_follower(scene, *extent, self._rules, leftmost)
+                if abruptness * cost > wish.surplus:
+                    options[wish] = Verdict(ABRUPT_FOLLOWER, *why)
         verdict = self._decide(stamp, d, drift, barred, verdicts, options)
         return self._plan(scene, road, lane, d, drift, verdict, verdicts, wishes)
 
@@ -180,18 +185,6 @@ class Planner:
             lane, usable, prospects, mode.change_incentive, given.give_way_cost, held
         )
 
-    def _weigh(self, scene: Scene, road: Road, lane: int, wish: Wish, verdict: Verdict) -> Verdict:
-        """A large enough gap is passed up if the gain does not pay for its follower."""
-        cost, target = self._given.abrupt_cost, lane + wish.side
-        if not verdict.clear or wish.surplus >= cost:
-            return verdict
-        abruptness, vehicle, gap, required, blind = abrupt_follower(
-            scene, *_extent(road, target), self._rules, target == 1
-        )
-        if abruptness * cost <= wish.surplus:
-            return verdict
-        return Verdict(ABRUPT_FOLLOWER, vehicle, gap, required, 1 - blind / required)
-
     def _decide(
         self,
         stamp: int,
@@ -220,9 +213,8 @@ class Planner:
             return Verdict(barred)
         if not options:
             return Verdict("no_gain")
-        wish, verdict = max(
-            options.items(), key=lambda option: option[1].clear
-        )  # the first of equals
+        wish = next((wish for wish in options if options[wish].clear), next(iter(options)))
+        verdict = options[wish]
         if not verdict.clear:
             return verdict
         if pause := manoeuvre.pause(stamp):
