@@ -23,14 +23,14 @@ def distinct(paths: Iterable[Path]) -> list[Path]:
 
 def distinct_recordings(paths: Sequence[Path]) -> list[Path]:
     """The files and bags at these paths. A bag stands for its index and the files in it."""
-    from drivestyle_ros.io.sources import expand_inputs, is_bag
+    from drivestyle_ros.io.sources import expand_inputs, is_bag, is_bag_part
 
     found = distinct(
         path.parent if path.suffix == ".yaml" and path.is_file() and is_bag(path.parent) else path
         for path in expand_inputs(*paths)
     )
     bags = {path.resolve() for path in found if path.is_dir() and is_bag(path)}
-    return [path for path in found if not (is_bag(path) and path.resolve().parent in bags)]
+    return [path for path in found if not (path.resolve().parent in bags and is_bag_part(path))]
 
 
 def distinct_tables(paths: Sequence[Path]) -> list[Path]:

@@ -102,6 +102,9 @@ def test_a_bag_stands_for_its_files_and_is_no_table():
     parts = sorted(bag.iterdir())
     assert distinct_recordings(parts) == [bag]
     assert distinct_recordings([Path("data"), *parts]) == [bag, table]
+    stranger = bag / "other.mcap"
+    stranger.touch()
+    assert distinct_recordings([bag, stranger]) == [bag, stranger]
     assert distinct_recordings(parts[:1]) == parts[:1]
     assert distinct_tables([Path("data")]) == [table]
     assert len(replay_files(parts, Path("out"))["recordings"]) == 1

@@ -60,7 +60,7 @@ def note_unknown_kinds(unknown: Counter[Any], account: Account) -> None:
         account.note(f"{unknown.total():,} rows have a vehicle class that is not known: {some}")
 
 
-def in_frames(rows: pl.DataFrame, account: Account) -> Columns | None:
+def in_frames(rows: pl.DataFrame, account: Account, feet_assumed: bool = False) -> Columns | None:
     """One row per vehicle and frame, in stamp order; None if no row is left.
 
     `rows` has stamp, id, kind, s and d.
@@ -76,7 +76,7 @@ def in_frames(rows: pl.DataFrame, account: Account) -> Columns | None:
         raise InputError(f"{account.file}: a time lies after the year 2037; check its unit")
     sample = as_table(columns, slice(SAMPLE_ROWS))
     stretches = motion.stretches(sample)
-    motion.check_units(sample, stretches, account.file)
+    motion.check_units(sample, stretches, account.file, feet_assumed)
     oncoming, grid = motion.oncoming_ids(stretches), motion.shared_instants(sample)
     if not oncoming and not grid:
         return columns

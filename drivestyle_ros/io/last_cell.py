@@ -45,12 +45,16 @@ def _is_cut(cell: str, above: Sequence[str]) -> bool:
     if not own or not numbers:
         few_words = len(set(above)) * _ENOUGH <= len(above) + _ENOUGH
         return few_words and any(other.startswith(cell) for other in above)
-    if cell in ("-", "+"):
-        return True
+    if cell in ("-", "+"):  # alone, a dash may also mark an empty cell
+        return any(other.startswith(cell) for other in above)
     # A zero at the end shows that the decimals are padded, and not long by chance.
     fractions = [match[2] or "" for match in numbers]
-    padded = any(fraction.endswith("0") for fraction in fractions)
-    return padded and len(own[2] or "") < min(map(len, fractions))
+    padded, shortest = (
+        any(fraction.endswith("0") for fraction in fractions),
+        min(map(len, fractions)),
+    )
+    typed = not own[2] and shortest <= len(".0")  # people write 0 after 0.5
+    return padded and not typed and len(own[2] or "") < shortest
 
 
 def _may_be_cut(cell: str, above: Sequence[str]) -> bool:

@@ -26,11 +26,12 @@ _MIX_UPS = {
     for one, other in permutations(("km/h", "mph", "ft/s", "m/s"), 2)
 }
 _NEAR = 0.03  # to the ratio of a mix-up; that of real tracks is within 0.005 of 1
+_BIAS, _PLENTY = 0.2, 20
 _STAMP = pl.col("stamp")
 _STEP = pl.when(pl.col("id").diff() == 0).then(_STAMP.diff())  # needs rows in track order
 
 
-def check_units(rows: pl.DataFrame, pieces: pl.DataFrame, file: str) -> None:
+def check_units(rows: pl.DataFrame, pieces: pl.DataFrame, file: str, feet_assumed: bool) -> None:
     """A wrong unit of time, position or speed shows as a quarrel between them."""
     travel, seconds = pl.col("travel").abs(), pl.col("seconds")
     expected = pl.col("speed").abs() * seconds
@@ -39,7 +40,7 @@ def check_units(rows: pl.DataFrame, pieces: pl.DataFrame, file: str) -> None:
     # Stretches picked by speed alone are not lengthened by noise, and tell mph from km/h.
     sure = moving.filter(expected > MOVED).select(rates).to_series().to_numpy()
     every = moving.select(rates).to_series().to_numpy()
-    mix_up = _mix_up(sure)
+    mix_up = _mix_up(sure, feet_assumed)
     for ratios, enough, limit in ((sure, 10, 1.33), (every, 3, 1.8)):
         if mix_up or (len(ratios) >= enough and not 1 / limit < np.median(ratios) < limit):
             raise InputError(
@@ -60,13 +61,16 @@ def check_units(rows: pl.DataFrame, pieces: pl.DataFrame, file: str) -> None:
             raise InputError(f"{file}: the usual vehicle's {name} is {size:.1f} m; check the units")
 
 
-def _mix_up(ratios: Floats) -> str:
-    """km/h and ft/s are only 10 % apart, so the ratio must both fit and stand out from noise."""
+def _mix_up(ratios: Floats, feet_assumed: bool) -> str:
+    """The ratio must both fit and stand out from noise."""
     if len(ratios) < 3:
         return ""
     low, ratio, high = np.quantile(ratios, (0.25, 0.5, 0.75), method="nearest")
     # About four standard errors of a median, and more where few stretches show the spread.
     noise = (high - low) / math.sqrt(len(ratios)) * (4 + 30 / len(ratios))
+    # km/h and ft/s are only 10 % apart, which a biased sensor or a few noisy tracks can be too.
+    if abs(ratio - 1) < _BIAS and not (feet_assumed and len(ratios) >= _PLENTY):
+        return ""
     fitting = (text for text, factor in _MIX_UPS.items() if abs(ratio / factor - 1) < _NEAR)
     return next((f", as when {text}" for text in fitting if abs(ratio - 1) > noise), "")
 

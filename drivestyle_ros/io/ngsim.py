@@ -108,7 +108,7 @@ def _periods(
         rows = _in_road_frame(timed, scale, direction == _SOUTH).collect(engine="in-memory")
         periods.add(assembly.complete(rows, ["stamp"], account), {"period": 0})
     for number, offset in enumerate(offsets := sorted(periods.sizes), 1):
-        if columns := assembly.in_frames(pl.concat(periods.take(offset)), account):
+        if columns := assembly.in_frames(pl.concat(periods.take(offset)), account, in_doubt):
             label = f"{name}_period{number}" if len(offsets) > 1 else name
             with ThreadPoolExecutor(1) as thread:
                 led = thread.submit(_has_its_leader, columns)

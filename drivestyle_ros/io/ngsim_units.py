@@ -25,6 +25,7 @@ _CROWDED = 0.07
 _PLACES = ("Local_X", "Local_Y", "Global_X", "Global_Y")
 _ON_MAP = (Column("Vehicle_ID", ("Veh_ID",)), *map(Column, _PLACES))
 _ADVICE = "use one unit, or give each column's with --columns"
+_OR_INSIST = f"{_ADVICE}, or insist with --units feet"
 _RUN = 2_000  # rows
 
 
@@ -87,7 +88,9 @@ def check_against_map(sample: pl.DataFrame, read: Read, file: str) -> None:
     moved = (pl.col("Vehicle_ID").diff() == 0) & (along > across)  # not on a cross street
     tracks = rows.head(SAMPLE_ROWS).sort("Vehicle_ID", maintain_order=True)
     if _is_near(tracks.select(ratios.filter(moved).median()).item(), FOOT):
-        raise InputError(f"{file}: Local_Y is in metres, unlike Global_X and Global_Y; {_ADVICE}")
+        raise InputError(
+            f"{file}: Local_Y is in metres, unlike Global_X and Global_Y; {_OR_INSIST}"
+        )
 
 
 def check_room(columns: Columns, file: str) -> None:
@@ -96,7 +99,8 @@ def check_room(columns: Columns, file: str) -> None:
     stamp, d, front = (pl.col(name).diff(-1) for name in ("stamp", "d", "front"))
     in_line = (stamp == 0) & (pl.col("strip").diff(-1) == 0) & (d.abs() < LANE_WIDTH / 3)
     spacing = pl.coalesce("spacing", pl.when(in_line).then(-front))
-    length, speed = pl.col("length").fill_null(USUAL_LENGTH).median(), pl.col("speed").fill_null(0)
+    sizes, speed = pl.col("length").fill_null(USUAL_LENGTH), pl.col("speed").fill_null(0)
+    length = pl.when(in_line).then(sizes.shift(-1)).otherwise(sizes.median())  # of the leader
     # Fast traffic shows that its speeds are in feet, so it takes plainer evidence.
     slow = rows.select(speed.quantile(0.98) < _FASTEST * FOOT).item()
     moving, relief = (speed * _TAILGATING, 3) if slow else (0, 10)
@@ -113,8 +117,7 @@ def check_room(columns: Columns, file: str) -> None:
     if vehicles >= 3 and share > max(_CROWDED, relief * in_metres):
         raise InputError(
             f"{file}: read in feet, {share:.0%} of rows overlap or all but touch the vehicle "
-            f"ahead, so Local_Y or Space_Headway is in metres; {_ADVICE}, or insist with "
-            "--units feet"
+            f"ahead, so Local_Y or Space_Headway is in metres; {_OR_INSIST}"
         )
 
 

@@ -82,6 +82,13 @@ def is_bag(path: Path) -> bool:
     return path.suffix in _BAG_FILES
 
 
+def is_bag_part(path: Path) -> bool:
+    """Whether a file is read with the bag that is its folder."""
+    index = path.with_name(_BAG_INDEX)
+    listed = not index.exists() or path.name.encode() in index.read_bytes()
+    return path.is_file() and is_bag(path) and listed
+
+
 def _open_can_log(path: Path, options: InputOptions, wants: CanFilter) -> Input:
     if options.ego != NO_VEHICLE:
         raise InputError(f"{path}: a CAN log has no vehicle {options.ego} to be the ego")

@@ -117,9 +117,9 @@ class Planner:
         if lane:
             s, speed = traffic.s.item(ego), traffic.speed.item(ego)
             usable = usable_lanes(road, lane, s, speed)
-            wishes = self._wishes(scene, road, lane, s, speed, usable)
-            leaving = bool(wishes) and wishes[0].motive == "lane_ending"
-            self._rules[STRANDED] = leaving and speed < QUEUEING
+            forced = forced_wishes(road, lane, s, speed, usable)
+            wishes = self._wishes(scene, road, lane, usable, forced)
+            self._rules[STRANDED] = bool(forced) and speed < QUEUEING
             if not barred:
                 verdicts = {side: self._judge(scene, road, lane, side, usable) for side in verdicts}
         self._clear = {k: self._clear.get(k, stamp) for k, v in verdicts.items() if v.clear}
@@ -168,14 +168,13 @@ class Planner:
         return Verdict(REFUSALS[code], vehicle, gap, required, share, margin)
 
     def _wishes(
-        self, scene: Scene, road: Road, lane: int, s: float, speed: float, usable: list[bool]
+        self, scene: Scene, road: Road, lane: int, usable: list[bool], forced: list[Wish]
     ) -> list[Wish]:
-        wishes = forced_wishes(road, lane, s, speed, usable)
         side = _SIDES.get(self._command)
-        if side and (usable[lane + side] or not wishes):
+        if side and (usable[lane + side] or not forced):
             return [Wish(side, "requested", math.inf)]
-        if wishes:
-            return wishes
+        if forced:
+            return forced
         given, mode = self._given, self._mode
         prospects = lane_prospects(
             scene, road.edges, self._desired_speed, mode.time_gap, given.look_ahead

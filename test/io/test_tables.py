@@ -121,7 +121,7 @@ def ending_in(cell, cells, column="speed"):
     ("cell", "cells", "column"),
     [
         *((cell, ["12.50", "-3.25"], "speed") for cell in ("12.5", "12.", "1", "-")),
-        ("12", ["12.0", "3.25"], "speed"),
+        ("12.", ["12.0", "3.25"], "speed"),
         ("tru", ["car", "truck"], "site"),
     ],
 )
@@ -145,6 +145,8 @@ def test_a_row_cut_in_its_last_cell_is_dropped_and_reported(tmp_path, cell, cell
         ("7.5\r", ["12.50"], "speed", 0),
         ("1", ["12", "1.25"], "other", 0),
         ("7.5", ["1.25", "3"], "speed", 1),
+        ("0", ["-1.0", "-0.5"], "speed", 1),
+        ("-", ["1.0", "0.5"], "speed", 1),
         ("1", ["1", "12"], "speed", 1),
         ("", ["1.5"], "speed", 1),
         ("", ["car", "truck"], "site", 1),

@@ -71,6 +71,12 @@ def test_real_speeds_in_km_h_beside_feet(data):
             recording_from_table(scene.with_columns(pl.col("v_Vel") * FOOT * 3.6))
 
 
+def test_a_few_noisy_real_tracks_are_no_mix_up(data):
+    table = pl.read_csv(data / "ngsim/layouts/peachtree_portal_25col.csv", infer_schema_length=None)
+    few = table.filter(pl.col("Direction") == 2, pl.col("Global_Time") // 10000 == 116346)
+    assert len(recording_from_table(few).ids) == len(few) > 50
+
+
 def plain_table(noise, vehicles, seed=0):
     rng = np.random.default_rng(seed)
     car, step = (grid.ravel() for grid in np.mgrid[:vehicles, :50])
@@ -80,8 +86,7 @@ def plain_table(noise, vehicles, seed=0):
 
 
 @pytest.mark.parametrize(("noise", "vehicles"), [(0.0, 1), (0.5, 20)])
-@pytest.mark.parametrize("unit", ["km/h", "mph"])
-@pytest.mark.parametrize("taken_for", ["m/s", "ft/s"])
+@pytest.mark.parametrize(("unit", "taken_for"), [("km/h", "m/s"), ("mph", "m/s"), ("mph", "ft/s")])
 def test_speeds_in_a_road_unit_are_named(noise, vehicles, unit, taken_for):
     table = plain_table(noise, vehicles).with_columns(
         pl.col("s") * PER_METRE_A_SECOND[taken_for], pl.col("speed") * PER_METRE_A_SECOND[unit]
@@ -92,6 +97,6 @@ def test_speeds_in_a_road_unit_are_named(noise, vehicles, unit, taken_for):
 
 def test_noise_or_a_biased_sensor_is_no_mix_up():
     tables = [plain_table(1.0, 2, seed) for seed in range(30)]
-    tables += [plain_table(0.1, 5).with_columns(pl.col("speed") * bias) for bias in (0.95, 1.05)]
+    tables += [plain_table(0.1, 5).with_columns(pl.col("speed") * bias) for bias in (0.91, 1.1)]
     for table in tables:
         assert len(recording_from_table(table).ids) == len(table)

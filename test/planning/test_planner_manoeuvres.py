@@ -230,4 +230,5 @@ def test_no_change_starts_towards_a_place_that_another_could_take_at_the_same_ti
 def test_at_a_standstill_before_a_lanes_end_it_needs_only_one_free_lane(end, reason):
     road = replace(ROAD, lane_ends=(math.inf, math.inf, end))
     cars = [replace(EGO, lane=3, speed=0.0), Car(2, 1, -60.0, speed=20.0)]
-    assert decide(cars, road=road).left_reason == reason
+    for planner in (Planner(), asked("left")):
+        assert planner.step(*frame(cars, road=road)).decision.left_reason == reason
