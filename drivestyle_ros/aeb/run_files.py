@@ -52,7 +52,7 @@ def read_runs(
         table = read_table(path, _COLUMNS)
         if len(places) + len(table.rows) > MAX_RUNS:
             raise InputError(f"{path}: more than {MAX_RUNS:,} runs, the limit")
-        for note in (*table.losses.notes, *table.losses.doubts):
+        for note in table.losses.remarks:
             warn(note)
         unstated = (speed_unit, "s", "s", "s", "m")[: 4 + with_gap]
         values = np.full((len(table.rows), len(QUANTITIES)), np.nan)

@@ -54,7 +54,7 @@ def _read_file(path: Path, labelled: bool) -> list[Trip]:
     columns = [Column(name, (f"{name}_id",), str, required=labelled) for name in _LABELS]
     columns += [Column("time", ("time_s", "timestamp")), Column("brake")]
     table = read_table(path, [*columns, Column("speed", required=False)])
-    for note in (*table.losses.notes, *table.losses.doubts):
+    for note in table.losses.remarks:
         _log.warning("%s", note)
     rows = table.rows
     if labelled:

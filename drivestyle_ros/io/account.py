@@ -35,9 +35,14 @@ class Account:
         for text in other.notes:
             self.note(text)
 
+    @property
+    def remarks(self) -> list[str]:
+        """All that the user is told."""
+        return [*self.notes, *self.doubts]
+
     def as_dict(self) -> dict[str, Any]:
-        values = {**vars(self), "dropped": dict(self.dropped)}
-        values["notes"] = [*self.notes, *values.pop("doubts")]
+        values = {**vars(self), "dropped": dict(self.dropped), "notes": self.remarks}
+        del values["doubts"]
         return values
 
 

@@ -49,10 +49,8 @@ def _is_cut(cell: str, above: Sequence[str]) -> bool:
         return any(other.startswith(cell) for other in above)
     # A zero at the end shows that the decimals are padded, and not long by chance.
     fractions = [match[2] or "" for match in numbers]
-    padded, shortest = (
-        any(fraction.endswith("0") for fraction in fractions),
-        min(map(len, fractions)),
-    )
+    padded = any(fraction.endswith("0") for fraction in fractions)
+    shortest = min(map(len, fractions))
     typed = not own[2] and shortest <= len(".0")  # people write 0 after 0.5
     return padded and not typed and len(own[2] or "") < shortest
 

@@ -125,13 +125,7 @@ class Planner:
         self._clear = {k: self._clear.get(k, stamp) for k, v in verdicts.items() if v.clear}
         self._wished = {wish.side: self._wished.get(wish.side, stamp) for wish in wishes}
         drift = traffic.lateral_speed.item(ego)
-        options, cost = {wish: verdicts[wish.side] for wish in wishes}, self._given.abrupt_cost
-        for wish in wishes:
-            if options[wish].clear and wish.surplus < cost:
-                extent, leftmost = _extent(road, lane + wish.side), lane + wish.side == 1
-                abruptness, why = abrupt_follower(scene, *extent, self._rules, leftmost)
-                if abruptness * cost > wish.surplus:
-                    options[wish] = Verdict(ABRUPT_FOLLOWER, *why)
+        options = {w: self._weigh(scene, road, lane, w, verdicts[w.side]) for w in wishes}
         verdict = self._decide(stamp, d, drift, barred, verdicts, options)
         return self._plan(scene, road, lane, d, drift, verdict, verdicts, wishes)
 
@@ -183,6 +177,14 @@ class Planner:
         return free_wishes(
             lane, usable, prospects, mode.change_incentive, given.give_way_cost, held
         )
+
+    def _weigh(self, scene: Scene, road: Road, lane: int, wish: Wish, verdict: Verdict) -> Verdict:
+        """A large enough gap is passed up if the gain does not pay for its follower."""
+        cost, target = self._given.abrupt_cost, lane + wish.side
+        if not verdict.clear or wish.surplus >= cost:
+            return verdict
+        abruptness, why = abrupt_follower(scene, *_extent(road, target), self._rules, target == 1)
+        return Verdict(ABRUPT_FOLLOWER, *why) if abruptness * cost > wish.surplus else verdict
 
     def _decide(
         self,
