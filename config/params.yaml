@@ -84,7 +84,7 @@
     # Speed on a free road, unless the limit is lower (m/s)
     desired_speed: 33.3
     # Accepted chance that the tightest gap asks more than imposed_braking of the follower
-    risk: 0.1
+    risk: 0.05
     # The most braking that a change may ask of the new follower (m/s2)
     imposed_braking: 3.0
     # The floor: no gap is shorter, whatever the style or mode (s)
@@ -93,7 +93,7 @@
     look_ahead: 20.0
     # Speed given up to be rid of a tailgater; 0 never gives way (m/s)
     give_way_cost: 1.0
-    # Speed given up to keep out of an abrupt driver's way; 0 ignores it (m/s)
+    # Speed given up to keep out of the way of a driver twice as abrupt as usual; 0 ignores it (m/s)
     abrupt_cost: 6.0
     # A driver's sharp braking fades over this time; 0 forgets it at once (s)
     braking_memory: 10.0

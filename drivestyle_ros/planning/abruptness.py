@@ -34,9 +34,10 @@ def _brakes_hard(belief: Floats) -> float:
 def abrupt_follower(
     scene: Scene, centre: float, half_width: float, rules: Floats, leftmost: bool
 ) -> tuple[float, tuple[int, float, float, float]]:
-    """How abrupt the follower in the lane at `centre` is, from 0 to 1, and the explanation.
+    """How abrupt the follower in the lane at `centre` is, and the explanation.
 
-    That is its id, its gap, the gap from which it would not matter, and style's share of this.
+    Abruptness is 0 for the usual braking and 1 for twice that. The explanation is its id, its
+    gap, the gap from which it would not matter, and style's share of this.
     """
     place = nearest_behind(scene, centre, half_width)
     ego, follower = scene[0], scene[place]
@@ -49,6 +50,6 @@ def abrupt_follower(
         others += 0.0 if k == place else scene[k].sharpest_braking / (len(scene) - 1)
     times_usual = follower.sharpest_braking / max(others, CALM) * (FAST_LANE if leftmost else 1.0)
     times_usual *= _brakes_hard(follower.belief) / _brakes_hard(AVERAGE_DRIVER)
-    abruptness = min(max(times_usual - 1, 0.0), 1.0)
+    abruptness = max(times_usual - 1, 0.0)
     blind = START_FACTOR * gaps_behind(follower, ego, rules, False)[0]
     return abruptness, (follower.id, gap, reach, max(1 - blind / reach, 0.0))

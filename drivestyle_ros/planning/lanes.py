@@ -16,7 +16,7 @@ from drivestyle_ros.planning.surroundings import (
     score,
 )
 
-TAILGATING = 1.4  # s, bumper to bumper
+TAILGATING = 1.0  # s, bumper to bumper
 TAILGATER_HEADWAY = 0.9  # s; a driver who prefers less settles about a second behind, or closer
 TAILGATING_SOON = 5.0  # s over which a tailgater's approach is extrapolated
 MIN_TAILGATING_SPEED = 8.0  # m/s; in a queue everybody is close

@@ -31,6 +31,8 @@ class Manoeuvre:
         self._since = 0
         self._start_d = 0.0
         self._pause: tuple[int, str] | None = None
+        self._seen_in = 0  # lane; unlike `_lane`, it changes at the line
+        self._crossed = (0, 0)  # the lane that the ego last left, and when
 
     @property
     def target_lane(self) -> int:
@@ -39,6 +41,10 @@ class Manoeuvre:
     def pause(self, stamp: int) -> str:
         """The reason why no change may start yet, if there is one."""
         return self._pause[1] if self._pause and stamp < self._pause[0] else ""
+
+    def former_lane(self, stamp: int) -> tuple[int, float]:
+        """The lane that the ego last left, or 0, and the seconds since."""
+        return self._crossed[0], (stamp - self._crossed[1]) / SECOND
 
     def start(self, stamp: int, side: int, motive: str, d: float, duration: float) -> None:
         self.phase, self._since = Phase.STARTING, stamp
@@ -49,6 +55,8 @@ class Manoeuvre:
 
     def observe(self, stamp: int, road: Road, lane: int, d: float) -> int:
         """Follows what the ego really does. Returns the side of a change that has just ended."""
+        if lane != self._seen_in:
+            self._crossed, self._seen_in = (self._seen_in, stamp), lane
         origin, target = self._lane, self._lane + self.side
         if self.phase is Phase.KEEPING or lane not in (origin, target) or target > road.lanes:
             changed = bool(origin and lane and lane != origin)

@@ -11,7 +11,7 @@ class PlannerParameters(Parameters):
         33.3, "Speed on a free road, unless the limit is lower", "m/s", (1, 70)
     )
     risk: float = parameter(
-        0.1,
+        0.05,
         "Accepted chance that the tightest gap asks more than imposed_braking of the follower",
         "",
         (0.0001, 0.5),
@@ -29,7 +29,10 @@ class PlannerParameters(Parameters):
         1.0, "Speed given up to be rid of a tailgater; 0 never gives way", "m/s", (0, 20)
     )
     abrupt_cost: float = parameter(
-        6.0, "Speed given up to keep out of an abrupt driver's way; 0 ignores it", "m/s", (0, 20)
+        6.0,
+        "Speed given up to keep out of the way of a driver twice as abrupt as usual; 0 ignores it",
+        "m/s",
+        (0, 20),
     )
     braking_memory: float = parameter(
         10.0, "A driver's sharp braking fades over this time; 0 forgets it at once", "s", (0, 120)

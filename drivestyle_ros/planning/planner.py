@@ -173,15 +173,15 @@ class Planner:
         prospects = lane_prospects(
             scene, road.edges, self._desired_speed, mode.time_gap, given.look_ahead
         ).tolist()
-        held = set(self._wished)
+        held, former = set(self._wished), self._manoeuvre.former_lane(self._seen)
         return free_wishes(
-            lane, usable, prospects, mode.change_incentive, given.give_way_cost, held
+            lane, usable, prospects, mode.change_incentive, given.give_way_cost, held, former
         )
 
     def _weigh(self, scene: Scene, road: Road, lane: int, wish: Wish, verdict: Verdict) -> Verdict:
         """A large enough gap is passed up if the gain does not pay for its follower."""
         cost, target = self._given.abrupt_cost, lane + wish.side
-        if not verdict.clear or wish.surplus >= cost:
+        if not verdict.clear or wish.surplus == math.inf:
             return verdict
         abruptness, why = abrupt_follower(scene, *_extent(road, target), self._rules, target == 1)
         return Verdict(ABRUPT_FOLLOWER, *why) if abruptness * cost > wish.surplus else verdict

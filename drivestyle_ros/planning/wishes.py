@@ -7,6 +7,8 @@ from drivestyle_ros.traffic.road import LaneType, Road
 
 ENDING_TIME, ENDING_DISTANCE = 15.0, 200.0  # s and m before its end at which a lane is left
 HELD_INCENTIVE = 0.7  # the share of the incentive that keeps a wish alive
+# A leader whose speed wavers would otherwise send the ego to and fro.
+RETURN_COST, RETURN_TIME = 3.0, 15.0  # m/s off the worth of the lane just left, fading over s
 
 
 class Wish(NamedTuple):
@@ -43,10 +45,17 @@ def free_wishes(
     incentive: float,
     give_way_cost: float,
     held: set[int],
+    former_lane: tuple[int, float],
 ) -> list[Wish]:
-    """Sides worth changing to, the best first. `held` are those wished for in the last frame."""
+    """Sides worth changing to, the best first.
+
+    `held` are those wished for in the last frame; `former_lane` is as `Manoeuvre` gives it.
+    """
     speeds, tailgated = prospects
     worth = [speed - give_way_cost * flag for speed, flag in zip(speeds, tailgated, strict=True)]
+    former, seconds = former_lane
+    if 0 < former <= len(worth):
+        worth[former - 1] -= RETURN_COST * max(1 - seconds / RETURN_TIME, 0.0)
     own = lane - 1
     wishes = []
     for side in (LEFT, RIGHT):

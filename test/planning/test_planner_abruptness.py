@@ -54,12 +54,18 @@ def test_twice_the_braking_is_remembered_for_one_half_life_more(memory, rate):
         after_a_stab(replace(FOLLOWER, usual_braking=2.0, usual_braking_sd=0.3)),
         after_a_stab(replace(FOLLOWER, s=-160.0)),
         after_a_stab(others=[replace(car, acceleration=-1.0) for car in HELD_UP]),
-        after_a_stab(others=[HELD_UP[0], Car(1, 1, 50.0)]),
     ],
-    ids=["calm", "brakes gently", "far behind", "everybody brakes", "much to gain"],
+    ids=["calm", "brakes gently", "far behind", "everybody brakes"],
 )
 def test_nothing_waits_without_cause(cars):
     assert first_change(cars) < 1
+
+
+def test_a_larger_gain_pays_for_a_more_abrupt_follower_but_not_for_any():
+    much_to_gain = [HELD_UP[0], Car(1, 1, 50.0)]
+    assert first_change(after_a_stab(braking=0.3)) > 1
+    assert first_change(after_a_stab(others=much_to_gain, braking=0.3)) < 1
+    assert first_change(after_a_stab(others=much_to_gain, braking=1.0)) > 1
 
 
 @pytest.mark.parametrize("setting", ["abrupt_cost", "braking_memory"])

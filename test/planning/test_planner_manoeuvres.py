@@ -94,6 +94,30 @@ def test_a_change_that_the_ego_makes_by_itself_is_adopted():
     assert (decisions[-1].action, decisions[-1].target_lane) == ("keep", 3)
 
 
+def changes_back_after(leader):
+    """Seconds from crossing to the left until the advice to return to an empty lane."""
+    planner = Planner()
+    drive(planner, lambda time: [moving_left(time)], 0, 4.5)
+    later = drive(planner, [moving_left(4.5), leader], 4.5, 30)
+    return 4.5 - 2.3 + [d.action for d in later].index("change_right") / 10
+
+
+def test_a_small_gain_does_not_send_the_ego_straight_back():
+    # 160 m behind a leader at 25 m/s, the lane is worth about 2.4 m/s less than an empty one.
+    assert 8 < changes_back_after(Car(1, 1, 160.0)) < 9
+
+
+def test_a_large_gain_sends_it_back_at_once():
+    assert changes_back_after(Car(1, 1, 60.0)) < 3
+
+
+def test_a_request_to_go_back_does_not_wait():
+    planner = Planner()
+    drive(planner, lambda time: [moving_left(time)], 0, 4.5)
+    planner.request(LaneRequest(0, "right"))
+    assert drive(planner, [moving_left(4.5)], 4.5, 5)[-1].action == "change_right"
+
+
 def test_a_gap_that_trembles_at_its_limit_does_not_make_the_advice_flicker():
     limit = decide([EGO, behind(50)]).left_required_gap
 
@@ -110,6 +134,7 @@ def test_it_gives_way_to_an_aggressive_tailgater_only():
 
     assert actions(**AGGRESSIVE) == ["keep", "give_way"]
     assert actions() == ["keep"]
+    assert actions(s=-35.0, **AGGRESSIVE) == ["keep"]
     assert actions(PlannerParameters(give_way_cost=0), **AGGRESSIVE) == ["keep"]
 
 

@@ -46,7 +46,7 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "simulate",
         "Make a scene like the demo's: the pipeline drives in SUMO, and its tracks are saved",
-        "drivestyle simulate --seed 11 --out scene.csv",
+        "drivestyle simulate --seed 16 --out scene.csv",
         _simulate,
     )
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new CSV file")

@@ -101,8 +101,8 @@ class Peer:
         prospects = lane_prospects(
             scene, traffic.road.edges, _GIVEN.desired_speed, _MODE.time_gap, _GIVEN.look_ahead
         ).tolist()
-        lane = traffic.lane.item(ego)
-        return free_wishes(lane, usable, prospects, _MODE.change_incentive, 0.0, set())
+        lane, former = traffic.lane.item(ego), self._manoeuvre.former_lane(traffic.stamp)
+        return free_wishes(lane, usable, prospects, _MODE.change_incentive, 0.0, set(), former)
 
     def _accepts(self, pairs: list[Pair]) -> bool:
         return False
