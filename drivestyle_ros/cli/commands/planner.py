@@ -28,7 +28,7 @@ def register(commands: Commands) -> None:
         "--episodes",
         type=at_least(2),
         default=12,
-        help="per policy, setting and scenario (default: 12; a firm ratio needs hundreds)",
+        help="per policy, setting and scenario (default: 12; a firm ratio needs thousands)",
     )
     parser.add_argument(
         "--policies",
