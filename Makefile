@@ -42,5 +42,5 @@ clean:
 # Numba's cache misses a change to a kernel that is called from another file.
 .build/compiled: .build/built $(SOURCES)
 	find drivestyle_ros -name '*.nb[ic]' -delete
-	$(ENV) python -c 'from drivestyle_ros.warm_up import warm_up_pipeline; warm_up_pipeline()'
+	$(ENV) python -c 'from drivestyle_ros.nodes.warm_up import warm_up_pipeline; warm_up_pipeline()'
 	touch $@

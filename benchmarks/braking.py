@@ -12,10 +12,10 @@ from benchmarks.timing import best_us
 from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.model import GRADED, BrakingModel
 from drivestyle_ros.braking.parameters import BrakingParameters
-from drivestyle_ros.braking.simulation import pressure_trips
-from drivestyle_ros.braking.training import observe
 from drivestyle_ros.io.can_logs import read_can_log
 from drivestyle_ros.resources import MODELS
+from drivestyle_ros.training.braking.fit import observe
+from drivestyle_ros.training.braking.simulation import pressure_trips
 
 # As on the real Ford logs: about 1,700 frames a second, one in 33 of them the brake's.
 MESSAGES, SIGNALS, CYCLES = 33, 8, 1000

@@ -11,10 +11,9 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from benchmarks.synthetic import write_ngsim
 from benchmarks.timing import best_us
-from drivestyle_ros import topics
-from drivestyle_ros.io import codec
-from drivestyle_ros.io.bag_types import BagFactory, known_types
-from drivestyle_ros.io.bag_writer import METADATA_VERSION, write_bag
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.bag_types import BagFactory, known_types
+from drivestyle_ros.io.ros.bag_writer import METADATA_VERSION, write_bag
 from drivestyle_ros.io.sources import open_input
 from drivestyle_ros.traffic.frames import Tracks
 

@@ -5,7 +5,7 @@ from hmmlearn.hmm import GaussianHMM
 
 from benchmarks.timing import best_us
 from drivestyle_ros.evaluation.tendency.boundaries import CONDITIONS, FRAMES, PRIOR, generate
-from drivestyle_ros.tendency.gibbs import GibbsSampler
+from drivestyle_ros.training.tendency.gibbs import GibbsSampler
 
 SEQUENCES = 100
 

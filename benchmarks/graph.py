@@ -7,12 +7,11 @@ import numpy as np
 
 from benchmarks.frames import RATE, SIZES, simulated_frames
 from benchmarks.live import STACK, LiveStack
-from drivestyle_ros import topics
-from drivestyle_ros.configuration import STAGES
-from drivestyle_ros.io import codec
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.messages import message_class, to_message
+from drivestyle_ros.nodes.warm_up import warm_up_pipeline
 from drivestyle_ros.planning.result import Decision
-from drivestyle_ros.warm_up import warm_up_pipeline
 
 SECONDS = 40
 IDLE_STACK = [sys.executable, "-m", "benchmarks.idle_stack"]

@@ -15,7 +15,7 @@ from rclpy.experimental import EventsExecutor
 from rclpy.qos import QoSProfile
 from rclpy.task import Future
 
-from drivestyle_ros import topics
+from drivestyle_ros.io.ros import topics
 
 STACK = [str(Path(get_package_prefix("drivestyle_ros")) / "lib/drivestyle_ros/stack")]
 NAMESPACE = f"/drivestyle_bench_{os.getpid()}"

@@ -9,8 +9,8 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.frames import SIZES, simulated_frames
 from benchmarks.timing import best_us
+from drivestyle_ros.nodes.warm_up import warm_up_pipeline
 from drivestyle_ros.pipeline import Pipeline
-from drivestyle_ros.warm_up import warm_up_pipeline
 
 
 def run() -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from benchmarks.synthetic import write_ngsim
 from benchmarks.timing import whole_process
-from drivestyle_ros.warm_up import warm_up_pipeline
+from drivestyle_ros.nodes.warm_up import warm_up_pipeline
 
 COMMAND = [sys.executable, "-m", "drivestyle_ros"]
 READ_CSV = [sys.executable, "-c", "import sys, pandas; pandas.read_csv(sys.argv[1])"]

@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmarks.synthetic import write_ngsim
 from benchmarks.timing import best_us
-from drivestyle_ros.batch import replay_files
+from drivestyle_ros.cli.batch import replay_files
 from drivestyle_ros.report.page import PAGE, write_page
 
 ROWS = 1_200_000

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.result import BrakeEvent, BrakeSignal, BrakingStyle, CanFrame
-from drivestyle_ros.configuration import PipelineParameters
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.ros.configuration import PipelineParameters
 from drivestyle_ros.io.source import Message
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.selector import ModeSelector

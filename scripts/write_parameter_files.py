@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from drivestyle_ros.configuration import NODE_PARAMETERS, node_name
-from drivestyle_ros.parameters import Definition
+from drivestyle_ros.core.parameters import Definition
+from drivestyle_ros.io.ros.configuration import NODE_PARAMETERS, node_name
 
 INTRODUCTION = """\
 # Parameters

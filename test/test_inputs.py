@@ -7,12 +7,12 @@ from unittest.mock import Mock
 import polars as pl
 import pytest
 
-from drivestyle_ros.batch import replay_files
-from drivestyle_ros.braking.simulation import phone_trips
+from drivestyle_ros.cli.batch import replay_files
 from drivestyle_ros.cli.main import main
-from drivestyle_ros.inputs import distinct_recordings, distinct_tables, named
 from drivestyle_ros.io import highd
+from drivestyle_ros.io.inputs import distinct_recordings, distinct_tables, named
 from drivestyle_ros.resources import DEMO_SCENE
+from drivestyle_ros.training.braking.simulation import phone_trips
 
 
 @pytest.fixture(autouse=True)

@@ -2,8 +2,8 @@
 
 import pytest
 
+from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.outputs import staged
 
 
 def write(target, meanwhile=lambda: None):

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from drivestyle_ros.aeb.runs import Runs
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.outputs import staged
+from drivestyle_ros.core.spreadsheet import write_csv
+from drivestyle_ros.core.units import LENGTH_UNITS, SPEED_UNITS, TIME_UNITS
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.tables import LINE, Column, read_table
-from drivestyle_ros.outputs import staged
-from drivestyle_ros.report.spreadsheet import write_csv
-from drivestyle_ros.units import LENGTH_UNITS, SPEED_UNITS, TIME_UNITS
 
 MAX_RUNS = 100_000
 SAME_VALUE = 0.1  # in SI; a quantity may be given twice, rounded in two units

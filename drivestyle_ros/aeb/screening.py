@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drivestyle_ros.aeb.runs import FEATURES, Runs, faults, features
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 
 SIGMAS = 3.0
 MAD_TO_SD, DECILES_TO_SD = 1.4826, 1 / 2.5631  # for normal data

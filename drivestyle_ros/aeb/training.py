@@ -7,7 +7,7 @@ import numpy as np
 
 from drivestyle_ros.aeb.model import CONFIDENCE, SHAPE, GapModel, TrainingRange
 from drivestyle_ros.aeb.runs import Runs, features
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.learning.network import forward
 from drivestyle_ros.learning.starts import fit_network

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
 from drivestyle_ros.braking.events import IMPULSE, PEAK, Braking, Detector
 from drivestyle_ros.braking.model import CODE, FEATURES, STYLES, BrakingModel, observations
 from drivestyle_ros.braking.parameters import BrakingParameters
 from drivestyle_ros.braking.profiles import BrakeDecoder, Profile
 from drivestyle_ros.braking.result import BrakeEvent, BrakeSignal, BrakingStyle, CanFrame
 from drivestyle_ros.braking.thresholds import DECELERATION
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.resources import MODELS
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats, Ints
 from drivestyle_ros.braking.thresholds import Thresholds
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.traffic.frames import SECOND
 
 WINDOW = 1.6 * SECOND  # a braking is judged over this long, or until the next one begins

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from drivestyle_ros import model_files
-from drivestyle_ros.arrays import Floats
 from drivestyle_ros.braking.events import IMPULSE, INTERVAL, PEAK, is_emergency
 from drivestyle_ros.braking.thresholds import Thresholds
+from drivestyle_ros.core import model_files
+from drivestyle_ros.core.arrays import Floats
 
 STYLES = ("aggressive", "ordinary", "conservative")
 FEATURES = {

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from drivestyle_ros.inputs import distinct
-from drivestyle_ros.outputs import first_unused, require_unused
+from drivestyle_ros.core.outputs import first_unused, require_unused
+from drivestyle_ros.io.inputs import distinct
 
 if TYPE_CHECKING:
+    from drivestyle_ros.core.workers import Workers
     from drivestyle_ros.evaluation.outcome import Outcome
-    from drivestyle_ros.parallel import Workers
 
 Run = Callable[[Namespace], None]
 
@@ -70,7 +70,7 @@ def add_workers(parser: ArgumentParser) -> None:
 
 
 def workers(arguments: Namespace) -> Workers:
-    from drivestyle_ros.parallel import Workers
+    from drivestyle_ros.core.workers import Workers
 
     return Workers(arguments.jobs, arguments.scheduler)
 

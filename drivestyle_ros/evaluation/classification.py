@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from drivestyle_ros.arrays import Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 
 TENTHS = tuple(tenth / 10 for tenth in range(1, 10))
 

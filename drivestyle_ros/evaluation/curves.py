@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 
 # Okabe and Ito's colours; the dashes repeat what the colour says.
 LINES: list[dict[str, Any]] = [

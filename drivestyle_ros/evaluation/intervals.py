@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 
 
 def bootstrap(

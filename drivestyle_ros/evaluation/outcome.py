@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from drivestyle_ros.outputs import staged
+from drivestyle_ros.core.outputs import staged
+from drivestyle_ros.core.spreadsheet import write_csv
 from drivestyle_ros.report.plain import plain
-from drivestyle_ros.report.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

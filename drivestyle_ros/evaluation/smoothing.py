@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation import whole_tracks
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.evaluation.outcome import Outcome
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.parallel import Workers
 from drivestyle_ros.traffic.moving_average import POSITION_WIDTH, SPEED_WIDTH, symmetric_average
 from drivestyle_ros.traffic.parameters import SmoothingParameters
 

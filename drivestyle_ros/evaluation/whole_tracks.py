@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.moving_average import SPEED_WIDTH, symmetric_average

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from drivestyle_ros.core.units import LENGTH_UNITS, SPEED_UNITS, TIME_UNITS
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.layout import Column
 from drivestyle_ros.traffic.frames import Kind
-from drivestyle_ros.units import LENGTH_UNITS, SPEED_UNITS, TIME_UNITS
 
 DATE = "date"  # as a unit of time: text such as 2024-05-01T08:00:00.1
 ROAD_COLUMNS = ("boundaries", "lane_types", "lane_ends", "speed_limit", "road_type")

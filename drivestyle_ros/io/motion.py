@@ -9,10 +9,10 @@ from itertools import permutations
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.units import SPEED_UNITS
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic.frames import SECOND, Kind
-from drivestyle_ros.units import SPEED_UNITS
 
 STRETCH = 16  # samples, over which a vehicle's travel stands out from the noise in its position
 MOVED = 3.0  # m in a stretch

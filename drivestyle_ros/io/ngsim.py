@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.arrays import Flags
+from drivestyle_ros.core.arrays import Flags
+from drivestyle_ros.core.units import FOOT
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly
 from drivestyle_ros.io.account import Account
@@ -26,7 +27,6 @@ from drivestyle_ros.io.ordering import Columns
 from drivestyle_ros.io.recording import Recording, frame_bounds
 from drivestyle_ros.io.tables import LINE, Column
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind
-from drivestyle_ros.units import FOOT
 
 _FIRST = (
     "Vehicle_ID Frame_ID Total_Frames Global_Time Local_X Local_Y Global_X Global_Y "

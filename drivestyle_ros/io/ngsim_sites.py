@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.units import FOOT
 from drivestyle_ros.io.layout import plain_name
 from drivestyle_ros.io.ordering import Columns, as_table
 from drivestyle_ros.io.roads import LANE_WIDTH, fit_boundaries
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType
-from drivestyle_ros.units import FOOT
 
 _NEAR_NOMINAL = 0.5  # m between a fitted line and that of 12 ft lanes
 _DAY, _CALIFORNIA = 86_400_000, -7 * 3_600_000  # ms

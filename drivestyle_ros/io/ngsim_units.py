@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import polars as pl
 
+from drivestyle_ros.core.units import FOOT
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.groups import SAMPLE_ROWS
 from drivestyle_ros.io.layout import Column
 from drivestyle_ros.io.ordering import Columns, as_table
 from drivestyle_ros.io.roads import LANE_WIDTH
-from drivestyle_ros.units import FOOT
 
 Read = Callable[[Sequence[Column], Account], Iterable[pl.DataFrame]]  # chunks of these columns
 

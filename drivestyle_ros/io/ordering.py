@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.arrays import Ints
+from drivestyle_ros.core.arrays import Ints
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.parameters import Parameters, parameter
+from drivestyle_ros.core.parameters import Parameters, parameter
 
 TRACKED_OBJECTS = "autoware_perception_msgs/msg/TrackedObjects"
 OBJECT_ARRAY = "derived_object_msgs/msg/ObjectArray"

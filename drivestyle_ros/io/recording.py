@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from drivestyle_ros.arrays import Codes, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Floats, Ints
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks
 from drivestyle_ros.traffic.road import Road
 

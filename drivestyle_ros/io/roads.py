@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import SceneParameters
 from drivestyle_ros.io.yaml_files import read_yaml

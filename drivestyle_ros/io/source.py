@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from drivestyle_ros import topics
 from drivestyle_ros.braking.result import BrakeSignal, CanFrame
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks
 from drivestyle_ros.traffic.road import Road
 

@@ -36,7 +36,7 @@ def open_input(
     if path.name == _BAG_INDEX:
         path = path.parent
     if is_bag(path):
-        from drivestyle_ros.io.bag_reader import open_bag
+        from drivestyle_ros.io.ros.bag_reader import open_bag
 
         return open_bag(path, path.resolve().name if path.is_dir() else path.stem, options, wants)
     if path.is_file() and is_can_log(path):

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from tqdm import tqdm
 
-from drivestyle_ros.ahead import ahead
+from drivestyle_ros.core.ahead import ahead
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.blocks import CutShortError, read_blocks

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 
 RESTARTS = 20
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.learning.network import Shape, forward
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 
 
 class Shape(NamedTuple):

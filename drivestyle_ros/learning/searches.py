@@ -11,7 +11,7 @@ from itertools import count
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.learning.losses import Samples, mean_squared_error
 from drivestyle_ros.learning.network import Network, Shape
 

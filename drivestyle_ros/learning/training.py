@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.learning.losses import SQUARED_ERROR, Loss, Samples
 from drivestyle_ros.learning.network import Network, Shape
 

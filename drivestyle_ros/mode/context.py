@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.traffic.road import RoadType
 
 CRITERIA = ("road_type", "road_condition", "comfort", "economy", "reaction")

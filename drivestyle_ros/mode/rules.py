@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.mode.context import CRITERIA, HIGHEST, LOWEST, Context
 from drivestyle_ros.mode.parameters import ModeParameters
 from drivestyle_ros.mode.result import MODES

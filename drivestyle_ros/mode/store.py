@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.mode.context import CRITERIA, RATED, Context
 from drivestyle_ros.mode.result import MODES

@@ -4,16 +4,16 @@ from typing import Any
 
 from nav_msgs.msg import Odometry, Path
 
-from drivestyle_ros import topics
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.adapters import ObjectAdapter
 from drivestyle_ros.io.parameters import AdapterParameters
+from drivestyle_ros.io.ros import topics
+from drivestyle_ros.io.ros.adapters import ObjectAdapter
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.messages import LATCHED, SENSOR, message_class
 from drivestyle_ros.nodes.paths import PathBuilder
+from drivestyle_ros.nodes.warm_up import warm_up_reference_line
 from drivestyle_ros.traffic.frames import Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
-from drivestyle_ros.warm_up import warm_up_reference_line
 
 
 class AdapterNode(StackNode):

@@ -13,13 +13,12 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, qos_policy_name_from_kind
 from rclpy.task import Future
 
-from drivestyle_ros import topics
-from drivestyle_ros.configuration import node_name
+from drivestyle_ros.core.parameters import Parameters
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import codec
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.configuration import node_name
 from drivestyle_ros.nodes.health import READY, Health, InputHealth
 from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message
-from drivestyle_ros.parameters import Parameters
 
 Group = TypeVar("Group", bound=Parameters)
 Value = TypeVar("Value")

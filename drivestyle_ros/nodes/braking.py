@@ -2,17 +2,16 @@
 
 from typing import Any
 
-from drivestyle_ros import topics
 from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.parameters import BrakingParameters
 from drivestyle_ros.braking.result import BrakeEvent, BrakeSignal, BrakingStyle, CanFrame
-from drivestyle_ros.io import codec
-from drivestyle_ros.io.adapters import can_frame
-from drivestyle_ros.node_parameters import BrakingNodeParameters
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.adapters import can_frame
+from drivestyle_ros.io.ros.node_parameters import BrakingNodeParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.messages import BUS, message_class
+from drivestyle_ros.nodes.warm_up import warm_up_traffic
 from drivestyle_ros.traffic.frames import Traffic
-from drivestyle_ros.warm_up import warm_up_traffic
 
 
 class BrakingNode(StackNode):

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from drivestyle_ros.cli.input_options import add_input_options, input_options
-from drivestyle_ros.configuration import STAGES
+from drivestyle_ros.core.outputs import first_unused
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.can_logs import is_can_log
+from drivestyle_ros.io.options import add_input_options, input_options
+from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.executables import ros_context, spin
 from drivestyle_ros.nodes.player import PlayerNode
 from drivestyle_ros.nodes.recorder import RecorderNode
-from drivestyle_ros.outputs import first_unused
 from drivestyle_ros.report.digest import describe
 from drivestyle_ros.report.folder import read_summary
 from drivestyle_ros.resources import DEMO_SCENE

@@ -19,8 +19,8 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import remove_ros_args
 
-from drivestyle_ros.configuration import NODE_PARAMETERS, STAGES
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.ros.configuration import NODE_PARAMETERS, STAGES
 
 if TYPE_CHECKING:
     from drivestyle_ros.nodes.base import StackNode

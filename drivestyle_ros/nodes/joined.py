@@ -5,10 +5,10 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Any
 
-from drivestyle_ros import topics
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.join import StampJoin
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.nodes.base import StackNode
+from drivestyle_ros.nodes.join import StampJoin
 from drivestyle_ros.planning.reasons import INPUT_SILENT
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.style.result import Styles

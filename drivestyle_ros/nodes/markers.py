@@ -10,8 +10,8 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from drivestyle_ros.arrays import Floats, Ints
-from drivestyle_ros.io import codec
+from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.io.ros import codec
 from drivestyle_ros.nodes.messages import FACTORY
 from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.planning.result import Decision

@@ -9,7 +9,7 @@ import numpy as np
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import codec
+from drivestyle_ros.io.ros import codec
 
 # A best-effort subscription matches reliable and best-effort publishers alike.
 SENSOR = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -1,12 +1,12 @@
 """Traffic, the braking style and the user's wishes in; the driving mode out."""
 
-from drivestyle_ros import topics
 from drivestyle_ros.braking.result import BrakingStyle
+from drivestyle_ros.io.ros import topics
+from drivestyle_ros.io.ros.node_parameters import ModeNodeParameters
 from drivestyle_ros.mode.commands import ModeOverride, ModeWeights, RideRating, RoadCondition
 from drivestyle_ros.mode.parameters import ModeParameters
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.selector import ModeSelector
-from drivestyle_ros.node_parameters import ModeNodeParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs
 from drivestyle_ros.traffic.frames import Traffic

@@ -7,16 +7,15 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 
-from drivestyle_ros import topics
-from drivestyle_ros.arrays import Floats
-from drivestyle_ros.io import codec
-from drivestyle_ros.io.adapters import reference_line
+from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.adapters import reference_line
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED
+from drivestyle_ros.nodes.warm_up import warm_up_reference_line
 from drivestyle_ros.planning.result import Plan
 from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.reference_line import ReferenceLine
-from drivestyle_ros.warm_up import warm_up_reference_line
 
 
 def follow_reference_line(node: StackNode, handle: Callable[[ReferenceLine], object]) -> None:

@@ -2,13 +2,14 @@
 
 from nav_msgs.msg import Path
 
-from drivestyle_ros import topics
+from drivestyle_ros.io.ros import topics
+from drivestyle_ros.io.ros.node_parameters import PlannerNodeParameters
 from drivestyle_ros.mode.result import DrivingMode
-from drivestyle_ros.node_parameters import PlannerNodeParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs
 from drivestyle_ros.nodes.messages import RELIABLE
 from drivestyle_ros.nodes.paths import PathBuilder, follow_reference_line
+from drivestyle_ros.nodes.warm_up import warm_up_planner_inputs
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.planner import Planner
 from drivestyle_ros.planning.result import Decision, LaneRequest, Plan
@@ -16,7 +17,6 @@ from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import Traffic
 from drivestyle_ros.traffic.reference_line import ReferenceLine
-from drivestyle_ros.warm_up import warm_up_planner_inputs
 
 RESULTS = {Styles: topics.STYLES, Tendencies: topics.TENDENCIES, DrivingMode: topics.MODE}
 

@@ -11,14 +11,13 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Path as PathMessage
 from rosgraph_msgs.msg import Clock
 
-from drivestyle_ros import topics
-from drivestyle_ros.configuration import NODE_PARAMETERS, node_name
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import codec
 from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.configuration import NODE_PARAMETERS, node_name
+from drivestyle_ros.io.ros.node_parameters import PlayerParameters
 from drivestyle_ros.io.source import TOPIC_OF
 from drivestyle_ros.io.sources import Input, Source, open_input
-from drivestyle_ros.node_parameters import PlayerParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.health import READY
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED

@@ -5,13 +5,13 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from drivestyle_ros import topics
 from drivestyle_ros.braking.result import BrakeEvent
+from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.node_parameters import RecorderParameters
+from drivestyle_ros.io.ros import topics
+from drivestyle_ros.io.ros.node_parameters import RecorderParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import VIEWED_RESULTS, JoinedInputs, answers_a_frame
-from drivestyle_ros.outputs import staged
 from drivestyle_ros.report.folder import RecordingWriter, write_summary
 from drivestyle_ros.report.page import write_page
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Traffic

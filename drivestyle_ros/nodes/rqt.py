@@ -11,8 +11,8 @@ from pathlib import Path
 
 import rclpy
 
-from drivestyle_ros import topics
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.resources import CONFIG
 
 PERSPECTIVE = "drivestyle.perspective"

@@ -1,12 +1,12 @@
 """Tracks in, smoothed traffic out."""
 
-from drivestyle_ros import topics
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.messages import SENSOR
+from drivestyle_ros.nodes.warm_up import warm_up_frames
 from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.parameters import SmoothingParameters
 from drivestyle_ros.traffic.smoothing import Smoother
-from drivestyle_ros.warm_up import warm_up_frames
 
 
 class SmoothingNode(StackNode):

@@ -1,12 +1,12 @@
 """Traffic in, a style and traits for every vehicle out."""
 
-from drivestyle_ros import topics
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.nodes.base import StackNode
+from drivestyle_ros.nodes.warm_up import warm_up_traffic
 from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.style.recogniser import StyleRecogniser
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.traffic.frames import Traffic
-from drivestyle_ros.warm_up import warm_up_traffic
 
 
 class StyleNode(StackNode):

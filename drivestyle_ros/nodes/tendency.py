@@ -1,12 +1,12 @@
 """Traffic in, front and rear tendency of every vehicle out."""
 
-from drivestyle_ros import topics
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.nodes.base import StackNode
+from drivestyle_ros.nodes.warm_up import warm_up_traffic
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.tendency.scorer import TendencyScorer
 from drivestyle_ros.traffic.frames import Traffic
-from drivestyle_ros.warm_up import warm_up_traffic
 
 
 class TendencyNode(StackNode):

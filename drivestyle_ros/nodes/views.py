@@ -7,8 +7,7 @@ from typing import Any
 from geometry_msgs.msg import TransformStamped
 from visualization_msgs.msg import MarkerArray
 
-from drivestyle_ros import topics
-from drivestyle_ros.io import codec
+from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import VIEWED_RESULTS, JoinedInputs, answers_a_frame
 from drivestyle_ros.nodes.markers import Scene

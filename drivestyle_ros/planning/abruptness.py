@@ -7,7 +7,7 @@ import math
 
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.planning.gaps import START_FACTOR, gaps_behind
 from drivestyle_ros.planning.surroundings import (
     AVERAGE_DRIVER,

@@ -4,7 +4,7 @@ import math
 
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.planning.surroundings import (
     ACCELERATION,
     AVERAGE_DRIVER,

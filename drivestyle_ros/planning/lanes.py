@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP
 from drivestyle_ros.planning.surroundings import (
     ERRATIC,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP, tightest_gap
 from drivestyle_ros.planning.surroundings import (
     ERRATIC,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 
 ACTIONS = ("keep", "change_left", "change_right", "give_way", "abort")
 REQUESTS = ("left", "right", "veto", "release")

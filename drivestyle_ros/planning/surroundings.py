@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.tendency.result import AGGRESSIVE_TENDENCY, Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic

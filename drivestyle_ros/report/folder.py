@@ -11,9 +11,9 @@ from typing import Any
 
 import polars as pl
 
+from drivestyle_ros.core.spreadsheet import write_csv
 from drivestyle_ros.report.digest import Digest
 from drivestyle_ros.report.plain import plain
-from drivestyle_ros.report.spreadsheet import write_csv
 from drivestyle_ros.report.tables import Tabulator
 from drivestyle_ros.traffic.road import Road
 

@@ -8,13 +8,13 @@ from typing import Any
 import polars as pl
 
 from drivestyle_ros import __version__
+from drivestyle_ros.core.spreadsheet import as_text
 from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.report.colours import STYLE_COLOURS, STYLE_SYMBOLS
 from drivestyle_ros.report.folder import read_summary
 from drivestyle_ros.report.page_packing import pack
 from drivestyle_ros.report.page_reading import read_results
 from drivestyle_ros.report.page_thinning import take_snapshots, thin_decisions, with_changes
-from drivestyle_ros.report.spreadsheet import as_text
 from drivestyle_ros.style.traits import TRAITS
 from drivestyle_ros.traffic.road import LaneType
 

@@ -10,8 +10,8 @@ from typing import IO, NamedTuple
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.ahead import ahead
-from drivestyle_ros.arrays import Ints
+from drivestyle_ros.core.ahead import ahead
+from drivestyle_ros.core.arrays import Ints
 from drivestyle_ros.report.page_reading import read_results
 
 MAX_STEADY_ROWS = 150_000  # of vehicles.csv

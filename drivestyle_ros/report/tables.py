@@ -8,8 +8,8 @@ from typing import Any, get_type_hints
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.arrays import Floats, Ints
 from drivestyle_ros.braking.result import BrakeEvent
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.style.result import STYLE_NAMES, Styles
 from drivestyle_ros.tendency.result import Tendencies

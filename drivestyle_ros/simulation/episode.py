@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from drivestyle_ros.arrays import Flags, Floats
+from drivestyle_ros.core.arrays import Flags, Floats
 from drivestyle_ros.planning.result import Decision, Plan
 from drivestyle_ros.simulation.drivers import Driver
 from drivestyle_ros.simulation.network import (

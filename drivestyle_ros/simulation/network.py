@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.simulation.drivers import Driver
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType

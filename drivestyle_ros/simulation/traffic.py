@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.simulation.drivers import TRUCK_SHARE, Driver, draw_driver
 from drivestyle_ros.simulation.network import Ring, State, place_evenly, running

@@ -4,7 +4,7 @@ import math
 
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.style import habits, traits
 
 # The first PERSONAL describe the driver, less the mean of the others of the same kind in view.

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.style import features, habits, samples, traits
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.parameters import Parameters, parameter
+from drivestyle_ros.core.parameters import Parameters, parameter
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.style.model import SHIPPED, load_network
 from drivestyle_ros.style.observer import FEATURES, PUBLISHED, TIME, Observer
 from drivestyle_ros.style.parameters import StyleParameters

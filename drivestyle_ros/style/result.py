@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from drivestyle_ros.arrays import Codes, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Floats, Ints
 
 
 class Style(IntEnum):

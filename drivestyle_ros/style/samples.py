@@ -4,7 +4,7 @@ import math
 
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 
 PERIOD = 1.0  # s
 SETTLING = 0.5  # s at the start of a track, while its speed is still rough

@@ -12,7 +12,7 @@ import math
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.style.samples import ACCELERATION, CLOSING, INVERSE_GAP, SPEED, TRUST
 
 TRAITS = {

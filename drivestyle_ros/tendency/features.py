@@ -7,7 +7,7 @@ mean the same at any speed, so one set of thresholds serves all traffic.
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 
 UNITS = {

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 
 DIMENSIONS = 3
 LOG_FLOOR = -100.0  # one wild sample cannot rule a state out by more than this

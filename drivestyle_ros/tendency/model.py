@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from drivestyle_ros.model_files import load_model, require_features, save_model
+from drivestyle_ros.core.model_files import load_model, require_features, save_model
 from drivestyle_ros.resources import MODELS
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES, STEP, UNITS
 from drivestyle_ros.tendency.hsmm import DIMENSIONS, Hsmm

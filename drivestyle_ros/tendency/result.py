@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 
 AGGRESSIVE_TENDENCY = 5.5
 

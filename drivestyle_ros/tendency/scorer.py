@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.tendency.features import STEP, columns, measure
 from drivestyle_ros.tendency.hsmm import DIMENSIONS, FAST, OCCUPANCY, TRACE_ROWS, Hsmm, advance
 from drivestyle_ros.tendency.model import SHIPPED, TendencyModel

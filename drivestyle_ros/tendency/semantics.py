@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES
 
 BLEND = 0.1  # a level's point is earned over this share of the span between the outer cuts

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic.road import Road
 

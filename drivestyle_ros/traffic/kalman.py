@@ -5,7 +5,7 @@ Its state is 12 numbers: position, speed and acceleration, then their 3x3 covari
 
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 
 SIZE = 12
 

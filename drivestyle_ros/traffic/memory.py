@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.traffic.frames import SECOND
 
 _FREE = np.iinfo(np.int64).min

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 
 POSITION_WIDTH, SPEED_WIDTH = 0.5, 1.0  # s; the second serves acceleration too
 REACH = 3  # widths; samples further away are left out

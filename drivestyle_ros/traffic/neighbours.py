@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
 NEIGHBOUR_RANGE = 300.0  # m

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
 
 MAX_LANES = 32

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.arrays import Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic import kalman
 from drivestyle_ros.traffic.frames import MAX_VEHICLES, NO_VEHICLE, SECOND, Tracks, Traffic

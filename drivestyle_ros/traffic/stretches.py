@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 
 
 def unbroken_rows(ids: Ints, age: Floats) -> list[Ints]:

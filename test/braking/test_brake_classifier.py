@@ -9,10 +9,10 @@ from mode.mode_frames import frame
 from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.parameters import BrakingParameters
 from drivestyle_ros.braking.result import BrakeSignal
-from drivestyle_ros.braking.simulation import pressure_trips
 from drivestyle_ros.evaluation.whole_tracks import smoothed_columns
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
+from drivestyle_ros.training.braking.simulation import pressure_trips
 
 
 def signal(classifier, stamps, values):

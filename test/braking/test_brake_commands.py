@@ -8,11 +8,11 @@ import pytest
 from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.parameters import BrakingParameters
 from drivestyle_ros.braking.result import BrakeSignal
-from drivestyle_ros.braking.simulation import phone_trips
-from drivestyle_ros.braking.trip_files import read_trips
 from drivestyle_ros.cli.main import main
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.evaluation.braking.unseen_drivers import leave_drivers_out
-from drivestyle_ros.parallel import Workers
+from drivestyle_ros.training.braking.simulation import phone_trips
+from drivestyle_ros.training.braking.trip_files import read_trips
 
 HEADER = "driver,trip,style,time,brake\n"
 

@@ -7,14 +7,14 @@ import pytest
 from hmmlearn.hmm import CategoricalHMM
 from scipy.stats import binom, multivariate_normal
 
-from drivestyle_ros.braking.calibration import calibrate
 from drivestyle_ros.braking.model import CODE, GRADED, BrakingModel
-from drivestyle_ros.braking.simulation import pressure_trips
 from drivestyle_ros.braking.thresholds import PAPER
-from drivestyle_ros.braking.training import Run, fit_default, fit_paper, observe
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.braking.paper_protocol import ceiling, pattern_shares
 from drivestyle_ros.resources import MODELS
+from drivestyle_ros.training.braking.calibration import calibrate
+from drivestyle_ros.training.braking.fit import Run, fit_default, fit_paper, observe
+from drivestyle_ros.training.braking.simulation import pressure_trips
 
 SHIPPED = MODELS / "braking.json"
 

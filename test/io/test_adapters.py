@@ -7,14 +7,14 @@ from io_scenes import bend
 
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.adapters import ObjectAdapter, can_frame
-from drivestyle_ros.io.bag_types import CAN_FRAME, PATH
 from drivestyle_ros.io.parameters import (
     OBJECT_ARRAY,
     OBJECT_TYPES,
     TRACKED_OBJECTS,
     SceneParameters,
 )
+from drivestyle_ros.io.ros.adapters import ObjectAdapter, can_frame
+from drivestyle_ros.io.ros.bag_types import CAN_FRAME, PATH
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind
 
 either_list = pytest.mark.parametrize("kind", OBJECT_TYPES)

@@ -14,8 +14,8 @@ from mcap.writer import Writer as McapWriter
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.bag_types import CAN_FRAME
 from drivestyle_ros.io.parameters import OBJECT_ARRAY, OBJECT_TYPES, InputOptions
+from drivestyle_ros.io.ros.bag_types import CAN_FRAME
 from drivestyle_ros.io.sources import expand_inputs, open_input
 from drivestyle_ros.traffic.frames import Tracks
 

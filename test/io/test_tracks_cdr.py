@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from mcap.reader import make_reader
 
-from drivestyle_ros.io import codec
-from drivestyle_ros.io.bag_types import BagFactory, known_types
-from drivestyle_ros.io.bag_writer import write_bag
+from drivestyle_ros.io.ros import codec
+from drivestyle_ros.io.ros.bag_types import BagFactory, known_types
+from drivestyle_ros.io.ros.bag_writer import write_bag
+from drivestyle_ros.io.ros.tracks_cdr import tracks_cdr
 from drivestyle_ros.io.sources import open_input
-from drivestyle_ros.io.tracks_cdr import tracks_cdr
 from drivestyle_ros.resources import DEMO_SCENE
 from drivestyle_ros.traffic.frames import SECOND, Tracks
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.style.paper import paper_protocol
 from drivestyle_ros.evaluation.style.paper_features import (
@@ -12,7 +13,6 @@ from drivestyle_ros.evaluation.style.paper_features import (
 from drivestyle_ros.evaluation.style.paper_split import run_split
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.parallel import Workers
 from drivestyle_ros.traffic.frames import Kind
 from drivestyle_ros.traffic.road import LaneType, Road
 

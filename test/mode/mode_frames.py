@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from drivestyle_ros.nodes.warm_up import warm_up_frames
 from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.road import RoadType
 from drivestyle_ros.traffic.smoothing import Smoother
-from drivestyle_ros.warm_up import warm_up_frames
 
 
 @cache

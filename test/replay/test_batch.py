@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from distributed import LocalCluster
 
-from drivestyle_ros import batch
 from drivestyle_ros.braking.model import BrakingModel
+from drivestyle_ros.cli import batch
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.resources import DEMO_SCENE
 

@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drivestyle_ros.join import BACKLOG, StampJoin
+from drivestyle_ros.nodes.join import BACKLOG, StampJoin
+from drivestyle_ros.nodes.warm_up import warm_up_frames
 from drivestyle_ros.traffic.smoothing import Smoother
-from drivestyle_ros.warm_up import warm_up_frames
 
 FRAMES = list(map(Smoother().step, islice(warm_up_frames(), 5)))
 

@@ -6,8 +6,8 @@ from typing import get_type_hints
 
 import numpy as np
 
-from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.braking.result import BrakeEvent
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.report.folder import RecordingWriter, write_summary
 from drivestyle_ros.style.result import Style, Styles

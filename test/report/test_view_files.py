@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from drivestyle_ros import topics
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.resources import CONFIG, MESSAGES
 
 

@@ -16,9 +16,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from drivestyle_ros import topics
-from drivestyle_ros.configuration import STAGES, node_name
-from drivestyle_ros.io import codec
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.configuration import STAGES, node_name
 from drivestyle_ros.nodes.messages import message_class, to_message
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.traffic.frames import Tracks

@@ -4,7 +4,7 @@ import pytest
 from ros.graph import PATIENT
 from ros.scenes import Drive
 
-from drivestyle_ros import topics
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.mode.commands import ModeOverride, ModeWeights, RideRating, RoadCondition
 from drivestyle_ros.nodes.messages import LATCHED, to_message
 from drivestyle_ros.planning.result import LaneRequest

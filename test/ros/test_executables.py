@@ -2,7 +2,7 @@
 
 import pytest
 
-from drivestyle_ros.configuration import STAGES
+from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.resources import CONFIG, DEMO_SCENE
 
 

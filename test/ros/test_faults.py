@@ -9,9 +9,8 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from ros.scenes import ALONGSIDE, COLUMNS, EGO, FOLLOWER, LEADER, Drive, frame, spoiled
 
-from drivestyle_ros import topics
-from drivestyle_ros.configuration import STAGES
-from drivestyle_ros.io import codec
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.messages import SENSOR, message_class, to_message
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.traffic.frames import MAX_VEHICLES, Tracks, Traffic

@@ -10,12 +10,11 @@ from nav_msgs.msg import Odometry, Path
 from ros.graph import PATIENT
 from ros.scenes import ALONGSIDE, EGO, FOLLOWER, LEADER, frame
 
-from drivestyle_ros import topics
 from drivestyle_ros.braking.result import BrakeEvent, BrakingStyle
-from drivestyle_ros.configuration import STAGES
-from drivestyle_ros.io import codec
 from drivestyle_ros.io.can_logs import read_can_log
 from drivestyle_ros.io.parameters import OBJECT_ARRAY, TRACKED_OBJECTS
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED, SENSOR
 from drivestyle_ros.pipeline import Pipeline
 

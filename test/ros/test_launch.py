@@ -5,7 +5,7 @@ import shutil
 import pytest
 from ros.scenes import Drive
 
-from drivestyle_ros import topics
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.resources import CONFIG, DEMO_SCENE
 
 pytestmark = pytest.mark.skipif(

@@ -10,12 +10,12 @@ from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message, serialize_message
 
 from drivestyle_ros.cli.main import main
-from drivestyle_ros.io import codec
 from drivestyle_ros.io.datasets import read_dataset
+from drivestyle_ros.io.ros import codec
 from drivestyle_ros.nodes.messages import message_class, to_message
+from drivestyle_ros.nodes.warm_up import warm_up_frames
 from drivestyle_ros.pipeline import Pipeline
 from drivestyle_ros.traffic.frames import Tracks
-from drivestyle_ros.warm_up import warm_up_frames
 
 
 def test_every_result_survives_serialisation_and_fills_its_whole_message():

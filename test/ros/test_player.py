@@ -8,11 +8,10 @@ from nav_msgs.msg import Path
 from ros.graph import EXECUTABLES, PATIENT
 from rosgraph_msgs.msg import Clock
 
-from drivestyle_ros import topics
 from drivestyle_ros.cli.main import main
-from drivestyle_ros.configuration import STAGES
-from drivestyle_ros.io import codec
 from drivestyle_ros.io.datasets import read_dataset
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.resources import DEMO_SCENE
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.traffic.frames import Tracks

@@ -14,9 +14,8 @@ from ros.graph import PATIENT
 from ros.scenes import ALONGSIDE, EGO, FOLLOWER, LEADER, Drive
 from visualization_msgs.msg import Marker, MarkerArray
 
-from drivestyle_ros import topics
-from drivestyle_ros.configuration import STAGES, node_name
-from drivestyle_ros.io import codec
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.configuration import STAGES, node_name
 from drivestyle_ros.nodes.markers import Scene
 from drivestyle_ros.nodes.messages import LATCHED
 from drivestyle_ros.planning.reasons import EXPLANATIONS

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from style.followers import follow, recognise, take, together, waves
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.style import histories
 from drivestyle_ros.style.model import SHIPPED, load_network, probabilities
 from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.style.recogniser import StyleRecogniser
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.traffic.frames import SECOND, Kind
 from drivestyle_ros.traffic.smoothing import Smoother
+from drivestyle_ros.training.style import histories
 
 VALUES = [item.name for item in fields(Styles)][2:]
 HEADWAYS = (0.7, 1.3, 2.1)

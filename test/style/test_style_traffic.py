@@ -13,11 +13,11 @@ from drivestyle_ros.evaluation.classification import calibration_error, top_choi
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.simulation.network import Ring
 from drivestyle_ros.simulation.traffic import simulate_traffic
-from drivestyle_ros.style import examples
-from drivestyle_ros.style.histories import FEATURES
 from drivestyle_ros.style.model import load_network, probabilities
 from drivestyle_ros.style.result import Style
 from drivestyle_ros.traffic.frames import SECOND, Kind
+from drivestyle_ros.training.style import examples
+from drivestyle_ros.training.style.histories import FEATURES
 
 
 def simulated(density, limit=33.3, tell_limit=True, **options):

@@ -5,8 +5,8 @@ from scipy.stats import invwishart
 from sklearn.metrics import adjusted_rand_score
 
 from drivestyle_ros.evaluation.tendency import boundaries
-from drivestyle_ros.tendency import gibbs
-from drivestyle_ros.tendency.gibbs import GibbsSampler, Prior, draw_weights, fit_hsmm
+from drivestyle_ros.training.tendency import gibbs
+from drivestyle_ros.training.tendency.gibbs import GibbsSampler, Prior, draw_weights, fit_hsmm
 
 
 @pytest.mark.parametrize("condition", boundaries.CONDITIONS)

@@ -11,7 +11,7 @@ from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.tendency.model import SHIPPED, TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.scorer import TendencyScorer
-from drivestyle_ros.tendency.training import observe
+from drivestyle_ros.training.tendency.fit import observe
 
 
 def write_tracks(path, seconds):

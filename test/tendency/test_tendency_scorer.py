@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drivestyle_ros.tendency.features import STEP, UNITS, columns
-from drivestyle_ros.tendency.gibbs import Prior
 from drivestyle_ros.tendency.hsmm import Hsmm
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.scorer import RoleFilter, TendencyScorer
@@ -14,6 +13,7 @@ from drivestyle_ros.tendency.semantics import HIGHD
 from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks
 from drivestyle_ros.traffic.road import LaneType, Road
 from drivestyle_ros.traffic.smoothing import Smoother
+from drivestyle_ros.training.tendency.gibbs import Prior
 
 ROAD = Road((0.0, -3.6, -7.2), (LaneType.DRIVING,) * 2)
 CALM, TAILGATER, WEAVER, RACER = range(4)

@@ -8,10 +8,10 @@ from scipy import stats
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.tendency.paper import TABLE_4
-from drivestyle_ros.tendency.distributions import fit_families, fit_thresholds
 from drivestyle_ros.tendency.features import FEATURE_SETS
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.semantics import HIGHD
+from drivestyle_ros.training.tendency.distributions import fit_families, fit_thresholds
 
 FRONT, REAR = HIGHD
 

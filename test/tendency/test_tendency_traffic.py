@@ -7,7 +7,7 @@ from drivestyle_ros.evaluation.tendency import regimes
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
-from drivestyle_ros.tendency.training import observe, train
+from drivestyle_ros.training.tendency.fit import observe, train
 
 DEFAULTS = TendencyParameters()
 

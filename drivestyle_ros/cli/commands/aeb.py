@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivestyle_ros.cli.options import Commands, at_least, workers
+from drivestyle_ros.core.units import SPEED_UNITS
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.inputs import named
-from drivestyle_ros.units import SPEED_UNITS
+from drivestyle_ros.io.inputs import named
 
 if TYPE_CHECKING:
     from drivestyle_ros.aeb.runs import Runs
@@ -138,7 +138,7 @@ def _predict(arguments: Namespace) -> None:
 
     from drivestyle_ros.aeb.model import GapModel
     from drivestyle_ros.aeb.runs import input_faults
-    from drivestyle_ros.report.spreadsheet import write_csv
+    from drivestyle_ros.core.spreadsheet import write_csv
 
     model, runs = GapModel.load(arguments.model), _runs_to_predict(arguments)
     for place, fault in zip(runs.places, input_faults(runs.inputs), strict=True):

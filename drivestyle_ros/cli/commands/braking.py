@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivestyle_ros.cli.options import Commands, workers
+from drivestyle_ros.core.outputs import require_unused, staged
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.inputs import distinct, named
-from drivestyle_ros.outputs import require_unused, staged
+from drivestyle_ros.io.inputs import distinct, named
 
 if TYPE_CHECKING:
     from drivestyle_ros.braking.thresholds import Thresholds
@@ -59,11 +59,11 @@ def register(commands: Commands) -> None:
 
 
 def _train(arguments: Namespace) -> None:
-    from drivestyle_ros.braking.calibration import calibrate
-    from drivestyle_ros.braking.simulation import pressure_trips
     from drivestyle_ros.braking.thresholds import PAPER
-    from drivestyle_ros.braking.training import METHODS, observe
-    from drivestyle_ros.braking.trip_files import read_trips
+    from drivestyle_ros.training.braking.calibration import calibrate
+    from drivestyle_ros.training.braking.fit import METHODS, observe
+    from drivestyle_ros.training.braking.simulation import pressure_trips
+    from drivestyle_ros.training.braking.trip_files import read_trips
 
     if arguments.inputs:
         trips, source = read_trips(arguments.inputs), named(arguments.inputs)
@@ -93,10 +93,10 @@ def _evaluate(arguments: Namespace) -> Outcome:
 def _calibrate(arguments: Namespace) -> None:
     import yaml
 
-    from drivestyle_ros.braking.calibration import calibrate
     from drivestyle_ros.braking.profiles import BrakeDecoder, Profile
-    from drivestyle_ros.braking.trip_files import read_can_trip, read_trips
     from drivestyle_ros.io.can_logs import is_can_log
+    from drivestyle_ros.training.braking.calibration import calibrate
+    from drivestyle_ros.training.braking.trip_files import read_can_trip, read_trips
 
     require_unused(arguments.out)
     known = Profile.load(arguments.vehicle) if arguments.vehicle else None

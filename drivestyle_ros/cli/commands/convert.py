@@ -3,10 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
-from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands
+from drivestyle_ros.core.outputs import require_unused, staged
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.outputs import require_unused, staged
+from drivestyle_ros.io.options import add_input_options, input_options
 
 
 def register(commands: Commands) -> None:
@@ -27,7 +27,7 @@ def register(commands: Commands) -> None:
 
 def _run(arguments: Namespace) -> None:
     from drivestyle_ros.io.account import describe_account
-    from drivestyle_ros.io.bag_writer import write_bag
+    from drivestyle_ros.io.ros.bag_writer import write_bag
     from drivestyle_ros.io.sources import open_input
 
     require_unused(arguments.out)

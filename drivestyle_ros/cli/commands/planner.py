@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drivestyle_ros.cli.options import Commands, at_least, workers
-from drivestyle_ros.outputs import staged
+from drivestyle_ros.core.outputs import staged
 
 if TYPE_CHECKING:
     from drivestyle_ros.evaluation.outcome import Outcome

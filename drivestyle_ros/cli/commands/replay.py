@@ -4,9 +4,9 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, add_workers, workers
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.options import add_input_options, input_options
 
 DESCRIBED = 20  # recordings, and inputs of which nothing was lost or noted
 
@@ -32,9 +32,9 @@ def register(commands: Commands) -> None:
 
 
 def _replay(arguments: Namespace) -> None:
-    from drivestyle_ros.batch import replay_files
-    from drivestyle_ros.configuration import PipelineParameters, read_parameters
+    from drivestyle_ros.cli.batch import replay_files
     from drivestyle_ros.io.account import describe_account
+    from drivestyle_ros.io.ros.configuration import PipelineParameters, read_parameters
     from drivestyle_ros.report.digest import describe
 
     parameters = read_parameters(arguments.params) if arguments.params else PipelineParameters()

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, workers
-from drivestyle_ros.inputs import distinct_tables, named
+from drivestyle_ros.io.inputs import distinct_tables, named
+from drivestyle_ros.io.options import add_input_options, input_options
 from drivestyle_ros.resources import DEMO_SCENE
 
 if TYPE_CHECKING:
@@ -28,9 +28,9 @@ def register(commands: Commands) -> None:
 
 
 def _evaluate(arguments: Namespace) -> Outcome:
-    from drivestyle_ros.configuration import PipelineParameters, read_parameters
     from drivestyle_ros.evaluation.smoothing import evaluate_smoothing
     from drivestyle_ros.io.datasets import read_dataset
+    from drivestyle_ros.io.ros.configuration import PipelineParameters, read_parameters
     from drivestyle_ros.traffic.frames import NO_VEHICLE
 
     parameters = read_parameters(arguments.params) if arguments.params else PipelineParameters()

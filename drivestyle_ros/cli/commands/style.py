@@ -7,10 +7,10 @@ from argparse import Namespace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, add_workers, at_least, workers
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.inputs import distinct_tables, named
+from drivestyle_ros.io.inputs import distinct_tables, named
+from drivestyle_ros.io.options import add_input_options, input_options
 
 if TYPE_CHECKING:
     from drivestyle_ros.evaluation.outcome import Outcome
@@ -46,7 +46,7 @@ def register(commands: Commands) -> None:
 
 def _recordings(arguments: Namespace) -> list[Recording]:
     from drivestyle_ros.io.datasets import read_dataset
-    from drivestyle_ros.style.examples import with_distinct_ids
+    from drivestyle_ros.training.style.examples import with_distinct_ids
 
     paths = distinct_tables(arguments.inputs)
     found = [read_dataset(path, input_options(arguments)).recordings for path in paths]
@@ -64,9 +64,9 @@ def _no_simulation(arguments: Namespace) -> str:
 def _train(arguments: Namespace) -> None:
     import polars as pl
 
-    from drivestyle_ros.style import examples
     from drivestyle_ros.style.model import save_network
-    from drivestyle_ros.style.training import train_network
+    from drivestyle_ros.training.style import examples
+    from drivestyle_ros.training.style.fit import train_network
 
     simulated, halves, sources = None, None, []
     reason = _no_simulation(arguments)

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drivestyle_ros.cli.input_options import add_input_options, input_options
 from drivestyle_ros.cli.options import Commands, at_least, workers
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.inputs import distinct_recordings, named
 from drivestyle_ros.io.ids import vehicle_id
+from drivestyle_ros.io.inputs import distinct_recordings, named
+from drivestyle_ros.io.options import add_input_options, input_options
 
 if TYPE_CHECKING:
     from drivestyle_ros.evaluation.outcome import Outcome
@@ -59,7 +59,7 @@ def _train(arguments: Namespace) -> None:
     if not arguments.inputs:
         raise InputError("train tendency needs at least one INPUT of tracks")
     from drivestyle_ros.tendency.features import STEP
-    from drivestyle_ros.tendency.training import observe, train
+    from drivestyle_ros.training.tendency.fit import observe, train
 
     tracks = observe(_sources(arguments))
     try:

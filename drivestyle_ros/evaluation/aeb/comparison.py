@@ -8,7 +8,8 @@ import numpy as np
 from drivestyle_ros.aeb.runs import Runs, features
 from drivestyle_ros.aeb.screening import Dropped, possible
 from drivestyle_ros.aeb.simulator import simulate_runs
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.aeb import plots
 from drivestyle_ros.evaluation.aeb.trial import (
@@ -22,7 +23,6 @@ from drivestyle_ros.evaluation.aeb.trial import (
 )
 from drivestyle_ros.evaluation.intervals import mean_interval
 from drivestyle_ros.evaluation.outcome import Outcome
-from drivestyle_ros.parallel import Workers
 
 MIN_RUNS = 50
 PAPER_RUNS = 200

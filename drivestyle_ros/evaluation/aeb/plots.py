@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.evaluation.aeb.trial import PAPER, RECIPES, STARTS, Method, Trial
 from drivestyle_ros.evaluation.curves import LINES, median_curve
 

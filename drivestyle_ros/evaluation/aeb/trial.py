@@ -14,7 +14,7 @@ from drivestyle_ros.aeb.model import SHAPE, Prediction
 from drivestyle_ros.aeb.runs import Runs, features
 from drivestyle_ros.aeb.screening import Limits
 from drivestyle_ros.aeb.training import EPOCHS, START_BOUND, train_gap_model
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.learning.starts import fit_network
 from drivestyle_ros.learning.training import Samples, Trained, gradient_descent, levenberg_marquardt
 

@@ -8,16 +8,16 @@ from itertools import product
 import numpy as np
 from sklearn.svm import SVC
 
-from drivestyle_ros.arrays import Floats, Ints
-from drivestyle_ros.braking.calibration import calibrate
 from drivestyle_ros.braking.model import CODE, FEATURES, STYLES, BrakingModel
 from drivestyle_ros.braking.thresholds import Thresholds
-from drivestyle_ros.braking.training import SEQUENCE, Run, fit_default, fit_paper, observe
-from drivestyle_ros.braking.trips import Trip
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.braking.unseen_drivers import likeliest
 from drivestyle_ros.learning.network import Shape
 from drivestyle_ros.learning.training import Samples, gradient_descent, random_network
+from drivestyle_ros.training.braking.calibration import calibrate
+from drivestyle_ros.training.braking.fit import SEQUENCE, Run, fit_default, fit_paper, observe
+from drivestyle_ros.training.braking.trips import Trip
 
 TRAINING_SEQUENCES = 6
 HIDDEN = 30

@@ -10,9 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from drivestyle_ros.braking.model import STYLES
-from drivestyle_ros.braking.simulation import phone_trips, pressure_trips
 from drivestyle_ros.braking.thresholds import PAPER
-from drivestyle_ros.braking.trip_files import read_trips
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.braking.paper_protocol import (
     PAPER_ACCURACY,
@@ -30,8 +29,9 @@ from drivestyle_ros.evaluation.classification import balanced_accuracy, calibrat
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.intervals import mean_interval
 from drivestyle_ros.evaluation.outcome import Outcome
-from drivestyle_ros.inputs import named
-from drivestyle_ros.parallel import Workers
+from drivestyle_ros.io.inputs import named
+from drivestyle_ros.training.braking.simulation import phone_trips, pressure_trips
+from drivestyle_ros.training.braking.trip_files import read_trips
 
 PHONE_STUDIES = 4
 PRESSURE_STUDIES = 10

@@ -10,16 +10,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from drivestyle_ros.arrays import Floats
-from drivestyle_ros.braking.calibration import calibrate
 from drivestyle_ros.braking.model import STYLES, BrakingModel
 from drivestyle_ros.braking.thresholds import Thresholds
-from drivestyle_ros.braking.training import Run, fit_default, fit_paper, observe
-from drivestyle_ros.braking.trips import Trip
+from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.classification import balanced_accuracy
 from drivestyle_ros.evaluation.intervals import bootstrap
-from drivestyle_ros.parallel import Workers
+from drivestyle_ros.training.braking.calibration import calibrate
+from drivestyle_ros.training.braking.fit import Run, fit_default, fit_paper, observe
+from drivestyle_ros.training.braking.trips import Trip
 
 CLASSIFIERS = ("default_hmm", "paper_hmm", "logistic")
 MAX_FOLDS = 40  # beyond this many drivers, several are left out together

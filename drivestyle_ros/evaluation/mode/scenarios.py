@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.intervals import mean_interval
 from drivestyle_ros.evaluation.mode.scenario_files import read_scenario
 from drivestyle_ros.evaluation.outcome import Outcome
-from drivestyle_ros.inputs import named
+from drivestyle_ros.io.inputs import named
 from drivestyle_ros.mode.context import CRITERIA, Context
 from drivestyle_ros.mode.parameters import ModeParameters
 from drivestyle_ros.mode.result import MODES

@@ -5,7 +5,7 @@ from dataclasses import fields
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.mode.settings import driving_mode
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.planner import Planner

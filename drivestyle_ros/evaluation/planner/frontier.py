@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 
 
 def conflicts_at(gain: float, gains: Floats, conflicts: Floats) -> float:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.curves import LINES
 from drivestyle_ros.evaluation.outcome import Outcome
-from drivestyle_ros.inputs import distinct_recordings
 from drivestyle_ros.io.datasets import read_dataset
+from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.parallel import Workers
 from drivestyle_ros.pipeline import Pipeline, Step
 from drivestyle_ros.planning.gaps import REFUSALS
 from drivestyle_ros.planning.planner import Planner

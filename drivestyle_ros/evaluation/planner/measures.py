@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivestyle_ros.arrays import Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.planning.gaps import REFUSALS
 from drivestyle_ros.planning.reasons import ABRUPT_FOLLOWER
 from drivestyle_ros.simulation.episode import SENSOR_RANGE, SETTLED, Episode

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.intervals import bootstrap, mean_interval
 from drivestyle_ros.evaluation.outcome import Outcome
@@ -20,7 +21,6 @@ from drivestyle_ros.evaluation.planner.policies import (
     run_trial,
     settings_of,
 )
-from drivestyle_ros.parallel import Workers
 from drivestyle_ros.simulation.episode import SECONDS
 from drivestyle_ros.simulation.scenarios import SCENARIOS, scenario_named
 

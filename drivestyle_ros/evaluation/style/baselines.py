@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.arrays import Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.evaluation.style.folds import splits
 from drivestyle_ros.evaluation.style.paper_features import MOVING, PaperLabeller
 

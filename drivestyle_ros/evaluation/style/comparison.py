@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.outcome import Outcome
 from drivestyle_ros.evaluation.style import baselines, forecast, known_drivers, persistence, plots
@@ -13,9 +14,8 @@ from drivestyle_ros.evaluation.style.folds import FOLDS, FoldNetworks, random_fo
 from drivestyle_ros.evaluation.style.known_drivers import JUDGED_AFTER, Judged
 from drivestyle_ros.evaluation.style.paper import paper_protocol
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.parallel import Workers
-from drivestyle_ros.style import examples, histories
 from drivestyle_ros.style.model import aggressiveness
+from drivestyle_ros.training.style import examples, histories
 
 HEADLINES = (
     "halves_rank_correlation",

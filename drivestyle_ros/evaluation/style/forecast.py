@@ -9,14 +9,14 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.evaluation.style import baselines
 from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
 from drivestyle_ros.evaluation.style.folds import splits
-from drivestyle_ros.style.examples import MIN_VEHICLES
 from drivestyle_ros.style.traits import TRAITS
+from drivestyle_ros.training.style.examples import MIN_VEHICLES
 
 PAST, NEAR, FAR = 15, 10, 20  # s
 PENALTIES = np.logspace(-3, 0, 7)  # per row; the training folds choose one

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from drivestyle_ros.arrays import Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.evaluation.classification import (
     balanced_accuracy,
     calibration_error,
@@ -21,10 +21,10 @@ from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
 from drivestyle_ros.evaluation.style.folds import splits
 from drivestyle_ros.evaluation.style.persistence import NINETY, SECONDS, Rows, logarithms
 from drivestyle_ros.simulation.drivers import STYLE_SHARES
-from drivestyle_ros.style.examples import RUN_TIME, Run
-from drivestyle_ros.style.histories import FEATURES
 from drivestyle_ros.style.model import CLASSES
 from drivestyle_ros.style.traits import FITTED, TRAITS
+from drivestyle_ros.training.style.examples import RUN_TIME, Run
+from drivestyle_ros.training.style.histories import FEATURES
 
 JUDGED_AFTER = 15  # s
 BEST_BOOSTING = "boosting that also sees our features"

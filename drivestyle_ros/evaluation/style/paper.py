@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.evaluation.outcome import Outcome
@@ -21,7 +22,6 @@ from drivestyle_ros.evaluation.style.paper_features import (
 from drivestyle_ros.evaluation.style.paper_split import HIDDEN_SIZES, Split, run_split
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.learning.clusters import Projection
-from drivestyle_ros.parallel import Workers
 
 SPLITS = 20
 MIN_CARS = 30

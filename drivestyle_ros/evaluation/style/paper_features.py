@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.evaluation import whole_tracks
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.learning.clusters import Projection, nearest, ranked_clusters

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.evaluation.curves import LINES, median_curve
 from drivestyle_ros.evaluation.style.paper_features import SPACING, SPEED, STYLES
 from drivestyle_ros.evaluation.style.paper_split import HIDDEN_SIZES, Split

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from drivestyle_ros.arrays import Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.learning.losses import CROSS_ENTROPY, Samples, log_softmax
 from drivestyle_ros.learning.network import Network, Shape
 from drivestyle_ros.learning.starts import Fit, fit_network

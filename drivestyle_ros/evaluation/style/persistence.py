@@ -8,7 +8,7 @@ import polars as pl
 from scipy.stats import rankdata
 from sklearn.metrics import cohen_kappa_score
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.evaluation.style import baselines
 from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER

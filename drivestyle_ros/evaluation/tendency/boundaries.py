@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from scipy.signal import lfilter
 from scipy.stats import special_ortho_group
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.evaluation.intervals import mean_interval
-from drivestyle_ros.parallel import Workers
-from drivestyle_ros.tendency.gibbs import Prior, fit_hsmm
 from drivestyle_ros.tendency.hsmm import DIMENSIONS, segment_starts
+from drivestyle_ros.training.tendency.gibbs import Prior, fit_hsmm
 
 RATE = 25  # Hz
 FRAMES = 340  # highD's mean track

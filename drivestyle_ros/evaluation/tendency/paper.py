@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.tendency.distributions import FAMILIES, Fit, fit_families, population
 from drivestyle_ros.tendency.features import STEP, UNITS
 from drivestyle_ros.tendency.hsmm import Hsmm, segment_starts
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.semantics import HIGHD, PARTS, Thresholds
-from drivestyle_ros.tendency.training import Track
+from drivestyle_ros.training.tendency.distributions import FAMILIES, Fit, fit_families, population
+from drivestyle_ros.training.tendency.fit import Track
 
 # The paper's Table 4: lateral speed, lateral acceleration and acceleration of six primitives.
 TABLE_4 = np.array(

@@ -5,14 +5,14 @@ from itertools import product
 import numpy as np
 from matplotlib.figure import Figure
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.evaluation.tendency.paper import segment_means
-from drivestyle_ros.tendency.distributions import FAMILIES, Fit
 from drivestyle_ros.tendency.features import ROLES, SETTLING, STEP, UNITS
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.result import AGGRESSIVE_TENDENCY
 from drivestyle_ros.tendency.semantics import PARTS
-from drivestyle_ros.tendency.training import Track
+from drivestyle_ros.training.tendency.distributions import FAMILIES, Fit
+from drivestyle_ros.training.tendency.fit import Track
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7")
 

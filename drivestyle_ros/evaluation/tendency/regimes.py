@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.evaluation.tendency.paper import Rows, segment_means
 from drivestyle_ros.io.recording import Recording
@@ -20,8 +20,8 @@ from drivestyle_ros.tendency.features import ROLES, STEP
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.result import AGGRESSIVE_TENDENCY
-from drivestyle_ros.tendency.training import Track, observe
 from drivestyle_ros.traffic.frames import SECOND, Kind
+from drivestyle_ros.training.tendency.fit import Track, observe
 
 SECONDS = 30.0
 VEHICLES = 180

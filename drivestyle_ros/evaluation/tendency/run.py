@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.outcome import Outcome
 from drivestyle_ros.evaluation.tendency import boundaries, paper, plots, regimes
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.source import Source
-from drivestyle_ros.parallel import Workers
 from drivestyle_ros.simulation.traffic import simulate_traffic
 from drivestyle_ros.tendency.model import SHIPPED, TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.semantics import HIGHD
-from drivestyle_ros.tendency.training import observe, train
+from drivestyle_ros.training.tendency.fit import observe, train
 
 TRAINING_SHARE = 0.7
 NO_FORGETTING = 1e6  # s

@@ -10,10 +10,10 @@ from drivestyle_ros.learning.losses import CROSS_ENTROPY, Samples
 from drivestyle_ros.learning.network import Network, Shape
 from drivestyle_ros.learning.searches import search_start
 from drivestyle_ros.learning.training import levenberg_marquardt
-from drivestyle_ros.style.examples import Clusters
 from drivestyle_ros.style.features import PERSONAL
-from drivestyle_ros.style.histories import FEATURES
 from drivestyle_ros.style.model import CLASSES
+from drivestyle_ros.training.style.examples import Clusters
+from drivestyle_ros.training.style.histories import FEATURES
 
 SHAPE = Shape(len(FEATURES), 8, len(CLASSES))
 MAX_WINDOWS = 16_000  # of each source

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from drivestyle_ros.arrays import Floats
 from drivestyle_ros.braking.model import STYLES
-from drivestyle_ros.braking.trips import Trip
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.traffic.frames import SECOND
+from drivestyle_ros.training.braking.trips import Trip
 
 RATE = 10  # Hz
 # Logs of the factors on how hard, how often and how abruptly each style brakes.

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats, Ints
 from drivestyle_ros.braking.events import find_brakings
 from drivestyle_ros.braking.parameters import BrakingParameters
 from drivestyle_ros.braking.thresholds import Thresholds
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.traffic.frames import SECOND
 
 

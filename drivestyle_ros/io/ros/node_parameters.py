@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros import topics
-from drivestyle_ros.parameters import Parameters, parameter
+from drivestyle_ros.core.parameters import Parameters, parameter
+from drivestyle_ros.io.ros import topics
 
 _WAIT = (0.001, 600)
 

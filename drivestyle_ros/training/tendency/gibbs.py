@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import multigammaln, xlogy
 
-from drivestyle_ros.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.tendency.hsmm import DIMENSIONS, Hsmm
 
 GLOBAL_CONCENTRATION = 2.0  # gamma: more favours more states

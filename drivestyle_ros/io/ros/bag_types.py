@@ -8,8 +8,8 @@ import numpy as np
 from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from drivestyle_ros.io.codec import PACKAGE
 from drivestyle_ros.io.parameters import OBJECT_ARRAY, TRACKED_OBJECTS
+from drivestyle_ros.io.ros.codec import PACKAGE
 from drivestyle_ros.resources import MESSAGES
 
 CAN_FRAME = "can_msgs/msg/Frame"

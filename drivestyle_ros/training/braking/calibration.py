@@ -7,9 +7,9 @@ import numpy as np
 
 from drivestyle_ros.braking.events import IMPULSE, PEAK
 from drivestyle_ros.braking.thresholds import Thresholds
-from drivestyle_ros.braking.trips import Trip
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic.frames import SECOND
+from drivestyle_ros.training.braking.trips import Trip
 
 STRONG = 99.5  # percentile of the signal that stands for firm braking
 ONSET_OF_STRONG = 0.1

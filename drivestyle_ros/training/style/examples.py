@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.learning.clusters import Projection, nearest, ranked_clusters
-from drivestyle_ros.parallel import Workers
 from drivestyle_ros.simulation.network import Ring
 from drivestyle_ros.simulation.traffic import simulate_traffic
-from drivestyle_ros.style import histories
 from drivestyle_ros.style.features import CLOSENESS, DESIRED_SPEED, PERSONAL
 from drivestyle_ros.traffic.frames import Kind
+from drivestyle_ros.training.style import histories
 
 # Car-following model and vehicles per km and lane: from free flow to a jam.
 CONDITIONS = (("IDM", 8), ("IDM", 14), *product(("IDM", "Krauss", "EIDM"), (8, 14, 25, 55)))

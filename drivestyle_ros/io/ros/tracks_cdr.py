@@ -10,9 +10,9 @@ from struct import Struct
 import numpy as np
 from numpy.typing import DTypeLike
 
-from drivestyle_ros.io.codec import ROAD_FRAME
 from drivestyle_ros.io.ordering import MEASURES
 from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.io.ros.codec import ROAD_FRAME
 from drivestyle_ros.traffic.frames import SECOND, Tracks
 from drivestyle_ros.traffic.road import Road
 

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.source import Source
-from drivestyle_ros.tendency.distributions import fit_thresholds
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES, STEP, UNITS, columns, measure
-from drivestyle_ros.tendency.gibbs import Prior, fit_hsmm
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.scorer import MAX_REPEATS, TendencyScorer
 from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.smoothing import Smoother
 from drivestyle_ros.traffic.stretches import unbroken_rows
+from drivestyle_ros.training.tendency.distributions import fit_thresholds
+from drivestyle_ros.training.tendency.gibbs import Prior, fit_hsmm
 
 SWEEPS = 150
 MIN_TRACK = 2.0  # s

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from drivestyle_ros import node_parameters as ros
 from drivestyle_ros.braking.parameters import BrakingParameters
+from drivestyle_ros.core.parameters import Parameters
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import AdapterParameters, InputOptions
+from drivestyle_ros.io.ros import node_parameters as ros
 from drivestyle_ros.mode.parameters import ModeParameters
-from drivestyle_ros.parameters import Parameters
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.tendency.parameters import TendencyParameters

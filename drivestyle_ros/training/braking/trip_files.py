@@ -9,12 +9,12 @@ import polars as pl
 
 from drivestyle_ros.braking.model import STYLES
 from drivestyle_ros.braking.profiles import BrakeDecoder
-from drivestyle_ros.braking.trips import Trip
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.can_logs import read_can_log
 from drivestyle_ros.io.tables import LINE, Column, read_table
 from drivestyle_ros.traffic.frames import SECOND
+from drivestyle_ros.training.braking.trips import Trip
 
 MAX_PERIOD = 2.0  # s; slower sampling misses whole brakings
 MAX_TIME = 9e9  # s; more is a date in milliseconds, and overflows a stamp

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 
-from drivestyle_ros.arrays import Floats
 from drivestyle_ros.braking.model import CODE, GRADED, STYLES, BrakingModel, observations
 from drivestyle_ros.braking.thresholds import Thresholds
-from drivestyle_ros.braking.trips import Trip
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.training.braking.trips import Trip
 
 SEQUENCE = 8  # brakings that are classified together
 STATES = 3

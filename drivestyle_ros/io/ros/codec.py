@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar, get_origin, get_type_hints
 
 import numpy as np
 
-from drivestyle_ros.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic.frames import SECOND, Tracks, Traffic
 from drivestyle_ros.traffic.road import Road

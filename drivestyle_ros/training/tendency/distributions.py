@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, stats
 
-from drivestyle_ros.arrays import Floats
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.tendency.features import DISTANT, MAX_TIME_GAP
 from drivestyle_ros.tendency.semantics import PARTS, Thresholds

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from drivestyle_ros import __version__
-from drivestyle_ros.configuration import PipelineParameters
+from drivestyle_ros.core.outputs import require_unused, staged
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.inputs import distinct_recordings
 from drivestyle_ros.io import highd
+from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.outputs import require_unused, staged
-from drivestyle_ros.parallel import Workers
+from drivestyle_ros.io.ros.configuration import PipelineParameters
 from drivestyle_ros.replay import replay_to_folder
 from drivestyle_ros.report.folder import merge, read_summary
 

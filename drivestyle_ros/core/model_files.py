@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.outputs import staged
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20

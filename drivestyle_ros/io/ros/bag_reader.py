@@ -11,17 +11,16 @@ from typing import Any, Literal
 from rosbags.serde import SerdeError
 from rosbags.typesys import TypesysError
 
-from drivestyle_ros import topics
 from drivestyle_ros.braking.result import BrakeSignal, CanFrame
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import adapters, codec
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.bag_files import BagFile
-from drivestyle_ros.io.bag_types import CAN_FRAME, ODOMETRY, PATH, recorded_types
 from drivestyle_ros.io.ego import no_such_ego
 from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import OBJECT_TYPES, AdapterParameters, InputOptions
 from drivestyle_ros.io.roads import given_road
+from drivestyle_ros.io.ros import adapters, codec, topics
+from drivestyle_ros.io.ros.bag_files import BagFile
+from drivestyle_ros.io.ros.bag_types import CAN_FRAME, ODOMETRY, PATH, recorded_types
 from drivestyle_ros.io.source import CanFilter, Input, Message, Source
 from drivestyle_ros.io.streams import CountedStream
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks

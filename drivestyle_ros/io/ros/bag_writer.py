@@ -17,12 +17,11 @@ from rosbags.interfaces import (
 from rosbags.rosbag2 import StoragePlugin, Writer
 from tqdm import tqdm
 
-from drivestyle_ros import topics
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import codec
-from drivestyle_ros.io.bag_types import PATH, BagFactory, known_types
+from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.bag_types import PATH, BagFactory, known_types
+from drivestyle_ros.io.ros.tracks_cdr import tracks_cdr
 from drivestyle_ros.io.source import TOPIC_OF, Source
-from drivestyle_ros.io.tracks_cdr import tracks_cdr
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
 
 METADATA_VERSION: Final = 8  # Jazzy writes 9 and reads 8, whose QoS older releases understand too

@@ -1,0 +1,1 @@
+"""What every other part may use: arrays, units, parameters, model files, outputs, workers."""

@@ -1,0 +1,1 @@
+"""ROS data without rclpy: bags, messages, topic names and parameter files."""

@@ -1,0 +1,1 @@
+"""Fits the braking model and its thresholds."""

@@ -1,0 +1,1 @@
+"""Fits the tendency model."""
