@@ -16,7 +16,7 @@ setup(
     long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.10",
+    python_requires=">=3.12",
     packages=[*find_packages(include=["drivestyle_ros*"]), *SHARED],
     package_dir=SHARED,
     package_data={

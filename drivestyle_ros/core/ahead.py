@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def ahead(items: Iterator[Item]) -> Iterator[Item]:
+def ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Worth it where `items` releases the GIL, as Polars, NumPy and files do. No item is None."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)

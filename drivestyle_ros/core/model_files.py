@@ -3,15 +3,13 @@
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.errors import InputError
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 2**20
-
-Model = TypeVar("Model")
 
 
 def save_model(
@@ -37,7 +35,7 @@ def save_model(
         draft.write_text(text + "\n", encoding="utf-8")
 
 
-def load_model(path: Path, kind: str, build: Callable[[dict[str, Any]], Model]) -> Model:
+def load_model[Model](path: Path, kind: str, build: Callable[[dict[str, Any]], Model]) -> Model:
     """`build` turns the document into a model, raising ValueError where it does not fit."""
     try:
         if path.stat().st_size > MAX_BYTES:

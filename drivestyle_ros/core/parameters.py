@@ -3,12 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from drivestyle_ros.errors import InputError
-
-Value = TypeVar("Value", bound=bool | int | float | str)
-Group = TypeVar("Group", bound="Parameters")
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Definition:
         return ", ".join(self.choices)
 
 
-def parameter(
+def parameter[Value: bool | int | float | str](
     default: Value,
     meaning: str,
     unit: str = "",
@@ -69,7 +66,7 @@ class Parameters:
         return {item.name: item.metadata["definition"] for item in fields(cls)}
 
     @classmethod
-    def from_mapping(cls: type[Group], values: Mapping[str, Any]) -> Group:
+    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
         known = cls.definitions()
         for name in values:
             if name not in known:

@@ -5,12 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 from drivestyle_ros.errors import InputError
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -18,7 +14,9 @@ class Workers:
     jobs: int = 1
     scheduler: str = ""
 
-    def map(self, work: Callable[[Job], Result], items: Sequence[Job], label: str) -> list[Result]:
+    def map[Job, Result](
+        self, work: Callable[[Job], Result], items: Sequence[Job], label: str
+    ) -> list[Result]:
         """Results in the order of `items`, with a progress bar on a terminal."""
         from tqdm import tqdm
 

@@ -51,7 +51,7 @@ class Store:
         self._name, self._driver = database, driver
         with self._named_errors():
             place = Path(database).expanduser().resolve() if database else ":memory:"
-            self._connection = sqlite3.connect(place, LOCK_WAIT, isolation_level=None)
+            self._connection = sqlite3.connect(place, timeout=LOCK_WAIT, isolation_level=None)
         try:
             self._check_or_create()
             self.weights, self.ratings = self._read_weights(), self._read_ratings()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
@@ -19,9 +19,6 @@ from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import node_name
 from drivestyle_ros.nodes.health import READY, Health, InputHealth
 from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message
-
-Group = TypeVar("Group", bound=Parameters)
-Value = TypeVar("Value")
 
 REPORT_PERIOD = 1.0  # s
 
@@ -41,7 +38,7 @@ class StackNode(Node):
         """Those that were given, and that this node does not have."""
         return set(self._parameter_overrides.keys() - self._parameters.keys())
 
-    def declared(self, group: type[Group]) -> Group:
+    def declared[Group: Parameters](self, group: type[Group]) -> Group:
         """Typing is left to the definitions, so that YAML's 1 may stand for 1.0."""
         values = {}
         for name, definition in group.definitions().items():
@@ -57,11 +54,11 @@ class StackNode(Node):
     def every(self, period: float, callback: Callable[[], None]) -> Any:
         return self.create_timer(period, callback, clock=self._steady)
 
-    def output(self, kind: type[Value], topic: str) -> Callable[[Value], None]:
+    def output[Value](self, kind: type[Value], topic: str) -> Callable[[Value], None]:
         publisher = self.create_publisher(message_class(codec.type_name(kind)), topic, RELIABLE)
         return lambda value: publisher.publish(to_message(value))
 
-    def input(
+    def input[Value](
         self,
         kind: type[Value],
         topic: str,
@@ -74,7 +71,7 @@ class StackNode(Node):
 
         return self.listen(message_class(codec.type_name(kind)), topic, decoded, qos, required)
 
-    def command(
+    def command[Value](
         self,
         kind: type[Value],
         topic: str,

@@ -5,7 +5,7 @@ No stage is imported at the top, so that a node loads only the kernels that it r
 
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks, Traffic
 from drivestyle_ros.traffic.road import LaneType, Road
-
-Frame = TypeVar("Frame", Traffic, Styles, Tendencies)
 
 _ROAD = Road((0.0, -3.6, -7.2), (LaneType.DRIVING, LaneType.DRIVING))
 
@@ -66,7 +64,7 @@ def warm_up_planner_inputs() -> tuple[Traffic, Styles, Tendencies, DrivingMode]:
     )
 
 
-def _filled(result: type[Frame], /, **given: Any) -> Frame:
+def _filled[Frame: (Traffic, Styles, Tendencies)](result: type[Frame], /, **given: Any) -> Frame:
     """Every column that is not given holds ones: only its type matters to Numba."""
     ones: dict[str, Any] = {item.name: np.ones(3) for item in fields(result)}
     return result(**(ones | given))

@@ -6,7 +6,7 @@ The same code serves rclpy's message classes and those of the rosbags library.
 from collections.abc import Callable, Hashable
 from dataclasses import fields
 from functools import cache, lru_cache
-from typing import Any, Protocol, TypeVar, get_origin, get_type_hints
+from typing import Any, Protocol, get_origin, get_type_hints
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from drivestyle_ros.traffic.road import Road
 PACKAGE = "drivestyle_ros"
 ROAD_FRAME = "road"
 
-Value = TypeVar("Value")
 
 _DTYPES: dict[Any, Any] = {Floats: np.float64, Ints: np.int64, Codes: np.uint8, Flags: np.bool_}
 
@@ -71,7 +70,7 @@ def encode(value: Any, factory: MessageFactory) -> Any:
     return factory.message(type_name(type(value)), values)
 
 
-def decode(kind: type[Value], message: Any) -> Value:
+def decode[Value](kind: type[Value], message: Any) -> Value:
     """Raises InputError for a message whose parts do not fit together."""
     values = [read(message) for read in _readers(kind)]  # type: ignore[arg-type]
     # The kernels do not check bounds.
