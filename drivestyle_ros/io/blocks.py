@@ -65,7 +65,7 @@ def _unpacked(path: Path, size: int) -> Iterator[bytes]:
             yield from _pieces(packed, size)
     elif path.suffix.lower() != ".zip":
         yield from _plain_pieces(path, size)
-    elif zipfile.is_zipfile(path):
+    else:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if _is_content(member.filename)]
             if len(members) != 1:
@@ -73,8 +73,6 @@ def _unpacked(path: Path, size: int) -> Iterator[bytes]:
             _check_size(path, members[0].file_size)
             with archive.open(members[0]) as member:
                 yield from _pieces(member, size)
-    else:
-        yield from _zip_without_index(path, size)
 
 
 def _plain_pieces(path: Path, size: int) -> Iterator[bytes]:
@@ -85,25 +83,6 @@ def _plain_pieces(path: Path, size: int) -> Iterator[bytes]:
             if not (piece := file.read(size + len(scout.readline(MAX_LINE_BYTES)))):
                 return
             yield piece
-
-
-def _zip_without_index(path: Path, size: int) -> Iterator[bytes]:
-    """The index is at the end, where it is the first thing to be lost, and zipfile needs it."""
-    from stream_unzip import TruncatedDataError, UnzipError, stream_unzip
-
-    tables = 0
-    try:
-        with path.open("rb") as file:
-            for name, _, pieces in stream_unzip(_pieces(file, size)):
-                wanted = _is_content(name.decode(errors="replace"))
-                if (tables := tables + wanted) > 1:
-                    raise InputError(f"{path}: truncated, and holds several files, not one")
-                yield from (piece for piece in pieces if piece and wanted)
-    except TruncatedDataError as error:
-        raise EOFError from error
-    except UnzipError as error:
-        raise zipfile.BadZipFile(type(error).__name__) from error
-    raise EOFError
 
 
 def _pieces(file: Any, size: int) -> Iterator[bytes]:

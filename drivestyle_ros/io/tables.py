@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from tqdm import tqdm
 
-from drivestyle_ros.core.ahead import ahead
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.blocks import CutShortError, read_blocks
@@ -48,7 +47,7 @@ def read_chunks(
 ) -> Iterator[pl.DataFrame]:
     """The rows of `read_table`, some megabytes at a time. `losses` is added to after the last."""
     own = Account(losses.file)
-    yield from ahead(_chunks(path, find_layout(path, columns, headerless or {}), own))
+    yield from _chunks(path, find_layout(path, columns, headerless or {}), own)
     losses.add(own)
 
 

@@ -10,7 +10,6 @@ from typing import IO, NamedTuple
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.core.ahead import ahead
 from drivestyle_ros.core.arrays import Ints
 from drivestyle_ros.report.page_reading import read_results
 
@@ -135,10 +134,10 @@ def _pieces(file: IO[bytes], header: bytes) -> Iterator[tuple[str, float, int, m
     """Runs of rows of one recording and time. A frame that straddles two blocks gives two."""
     schema = read_results(header).schema
     blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(), b"")
-    for block, ends in ahead((block, _line_ends(block)) for block in blocks):
+    for block in blocks:
         keys = pl.read_csv(block, has_header=False, schema=schema, columns=[0, 1])
         runs = keys.select(pl.struct(pl.all()).rle().alias("run")).unnest("run").unnest("value")
-        ends = ends[runs["len"].cum_sum().to_numpy() - 1]
+        ends = _line_ends(block)[runs["len"].cum_sum().to_numpy() - 1]
         text, start = memoryview(block), 0
         for (size, recording, time), end in zip(runs.iter_rows(), ends.tolist(), strict=True):
             yield recording, time, size, text[start:end]

@@ -61,16 +61,13 @@ def test_archives(tmp_path):
         archive.writestr("__MACOSX/._table.csv", "x")
     assert values(read(tmp_path, packed.getvalue(), "t.zip")) == ROWS
     assert values(read(tmp_path, gzip.compress(CLEAN.encode()), "t.csv.gz")) == ROWS
-    no_index = read(tmp_path, packed.getvalue()[:-30], "t.zip")
-    assert values(no_index) == ROWS
-    assert "truncated" in no_index.losses.notes[0]
-    for content, cause in ((packed.getvalue()[:20], "truncated"), (CLEAN, "damaged")):
+    for content, cause in ((packed.getvalue()[:-30], "truncated"), (CLEAN, "damaged")):
         with pytest.raises(InputError, match=cause):
             read(tmp_path, content, "t.zip")
     with zipfile.ZipFile(packed, "a") as archive:
         archive.writestr("other.csv", CLEAN)
-    with pytest.raises(InputError, match="several files"):
-        read(tmp_path, packed.getvalue()[:-30], "t.zip")
+    with pytest.raises(InputError, match="holds 2 files"):
+        read(tmp_path, packed.getvalue(), "t.zip")
 
 
 def test_headerless_table_with_runs_of_blanks(tmp_path):
@@ -167,16 +164,9 @@ def test_a_cut_in_a_column_that_is_not_used_is_reported_and_costs_no_row(tmp_pat
     assert "line 42: the file is truncated in other" in table.losses.notes[0]
 
 
-@pytest.mark.parametrize("form", ["gz", "deflated", "stored"])
-def test_a_cut_archive_gives_its_first_rows(tmp_path, form):
+def test_a_cut_gzip_file_gives_its_first_rows(tmp_path):
     text = "id,speed\n" + "".join(f"{k},{k * k}\n" for k in range(5000))
     packed, name = gzip.compress(text.encode()), "t.gz"
-    if form != "gz":
-        method = getattr(zipfile, f"ZIP_{form.upper()}")
-        with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
-            archive.writestr("data/", "")
-            archive.writestr("data/table.csv", text)
-        packed, name = buffer.getvalue(), "t.zip"
     table = read(tmp_path, packed[: len(packed) // 2], name)
     count = len(table.rows)
     assert 2000 < count < 3000
