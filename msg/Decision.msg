@@ -24,3 +24,6 @@ float64 right_gap            # m
 float64 right_required_gap   # m
 float64 right_style_share    # 0 to 1
 float64 right_margin         # m
+string signal                # the indicator: left, right or empty
+int64 gap_leader_id          # the vehicle ahead of the chosen gap; -1 for none
+int64 gap_follower_id        # the vehicle behind it; -1 for none

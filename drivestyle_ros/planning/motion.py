@@ -1,6 +1,7 @@
 """The ego's speed along the road and its path across it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -17,9 +18,6 @@ from drivestyle_ros.planning.surroundings import (
 )
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
-# Positions in the array of limits.
-DESIRED_SPEED, TIME_GAP, MAX_ACCELERATION, MAX_DECELERATION = range(4)
-
 PATH_STEP = 0.5  # s
 PATH_TIMES: Floats = np.arange(13, dtype=np.float64) * PATH_STEP
 STANDSTILL_GAP = 2.5  # m
@@ -31,20 +29,27 @@ _SEARCH_TIME = 8  # s
 _SLOWINGS = (0.5, 1.0)  # m/s2 tried in order to fall back to a gap
 
 
+class Limits(NamedTuple):
+    desired_speed: float  # m/s
+    time_gap: float  # s
+    acceleration: float  # m/s2
+    braking: float  # m/s2, comfortable
+
+
 @njit(cache=True)
 def following(
-    speed: float, gap: float, lead_speed: float, lead_acceleration: float, limits: Floats
+    speed: float, gap: float, lead_speed: float, lead_acceleration: float, limits: Limits
 ) -> float:
     """The Intelligent Driver Model, calmed where the situation is close but not critical.
 
     The calming is the constant-acceleration heuristic of Kesting, Treiber and Helbing. Braking
     exceeds the comfortable limit only as far as avoiding a collision needs.
     """
-    power, comfort = limits[MAX_ACCELERATION], limits[MAX_DECELERATION]
+    power, comfort = limits.acceleration, limits.braking
     closing, gap = speed - lead_speed, max(gap, 0.1)
-    dynamic = speed * limits[TIME_GAP] + speed * closing / (2 * math.sqrt(power * comfort))
+    dynamic = speed * limits.time_gap + speed * closing / (2 * math.sqrt(power * comfort))
     crowding = (STANDSTILL_GAP + max(dynamic, 0.0)) / gap
-    wanted = power * (1 - (speed / limits[DESIRED_SPEED]) ** 4 - crowding**2)
+    wanted = power * (1 - (speed / limits.desired_speed) ** 4 - crowding**2)
     room, slowing = max(gap - 1.0, 0.1), max(-lead_acceleration, 0.0)
     if slowing > 0 and lead_speed * closing <= 2 * room * slowing:  # the leader stops first
         needed = speed**2 / (2 * room + lead_speed**2 / slowing)
@@ -80,7 +85,7 @@ def _leaders(scene: Scene, centre: float, half_width: float, time_gap: float) ->
 
 @njit(cache=True)
 def along(
-    scene: Scene, centre: float, half_width: float, end: float, most: float, limits: Floats
+    scene: Scene, centre: float, half_width: float, end: float, most: float, limits: Limits
 ) -> tuple[Floats, float, float, int, float]:
     """The ego's s at PATH_TIMES, its acceleration now, its speed in a second, and the id of and
     gap to the vehicle that holds it back.
@@ -88,8 +93,8 @@ def along(
     It follows whatever is ahead of it or in the lane at `centre`, stops before `end`, and
     accelerates by `most` at most.
     """
-    ego, comfort = scene[0], limits[MAX_DECELERATION]
-    leaders = _leaders(scene, centre, half_width, limits[TIME_GAP])
+    ego, comfort = scene[0], limits.braking
+    leaders = _leaders(scene, centre, half_width, limits.time_gap)
     s = np.full(len(PATH_TIMES), ego.s)
     speed, first, soon, binding = max(ego.speed, 0.0), 0.0, 0.0, 0
     for step in range(1, len(s)):

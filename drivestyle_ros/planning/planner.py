@@ -19,7 +19,7 @@ from drivestyle_ros.planning.gaps import (
 )
 from drivestyle_ros.planning.lanes import lane_prospects
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
-from drivestyle_ros.planning.motion import PATH_TIMES, across, along, slowing_for_gap
+from drivestyle_ros.planning.motion import PATH_TIMES, Limits, across, along, slowing_for_gap
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.reasons import ABRUPT_FOLLOWER, INPUT_SILENT
 from drivestyle_ros.planning.result import REQUESTS, LaneRequest, Plan
@@ -143,9 +143,8 @@ class Planner:
         self._rules = np.array(
             (given.min_time_gap, given.imposed_braking, self._caution, mode.time_gap, 0.0)
         )
-        self._limits = np.array(
-            (self._desired_speed, mode.time_gap, mode.max_acceleration, mode.max_deceleration)
-        )
+        limits = (self._desired_speed, mode.time_gap, mode.max_acceleration, mode.max_deceleration)
+        self._limits = Limits(*map(float, limits))
 
     def _judge(self, scene: Scene, road: Road, lane: int, side: int, usable: list[bool]) -> Verdict:
         manoeuvre = self._manoeuvre

@@ -43,6 +43,9 @@ class Decision:
     right_required_gap: float
     right_style_share: float
     right_margin: float
+    signal: str  # the indicator: "left", "right" or ""
+    gap_leader_id: int  # this and the next bound the chosen gap; NO_VEHICLE at an open end
+    gap_follower_id: int
 
 
 @dataclass(frozen=True, slots=True)

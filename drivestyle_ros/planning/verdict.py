@@ -37,5 +37,5 @@ def explained(
     acceleration: float = math.nan,
 ) -> Decision:
     head = (stamp, mode, action, *why[:5], lane, speed, left.reason == CLEAR, right.reason == CLEAR)
-    values = (*head, acceleration, *left, *right)
+    values = (*head, acceleration, *left, *right, "", NO_VEHICLE, NO_VEHICLE)
     return Decision(*values)

@@ -7,16 +7,14 @@ import numpy as np
 import pytest
 
 from drivestyle_ros.cli.main import main
-from drivestyle_ros.evaluation.planner import ablations, peers
+from drivestyle_ros.evaluation.planner import peers
 from drivestyle_ros.evaluation.planner.frontier import conflicts_at
 from drivestyle_ros.evaluation.planner.measures import attempts, measure
 from drivestyle_ros.evaluation.planner.policies import CONTENDERS, Trial
 from drivestyle_ros.simulation.episode import SENSOR_RANGE, Episode, run_episode
 from drivestyle_ros.simulation.network import State
 from drivestyle_ros.simulation.scenarios import EGO_DRIVER, SCENARIOS, STEP
-from drivestyle_ros.style.recogniser import StyleRecogniser
 from drivestyle_ros.style.result import Style
-from drivestyle_ros.traffic.smoothing import Smoother
 
 pytest.importorskip("libsumo")
 
@@ -71,19 +69,6 @@ def test_policies_are_compared_at_equal_speed():
     assert conflicts_at(3.0, gains, conflicts) == 32
 
 
-@pytest.mark.parametrize(
-    ("rule", "setting", "least"),
-    [
-        (peers.apollo, 1, 15),
-        (peers.autoware, 1, 90 + 137.5),
-        (peers.rss, 1, 31.75 + 140.28 - 39.06),
-    ],
-)
-def test_the_published_rules_by_hand(rule, setting, least):
-    assert rule(peers.Pair(least + 0.1, 30, 25, 1), setting)
-    assert not rule(peers.Pair(least - 0.1, 30, 25, 1), setting)
-
-
 def test_an_episode_repeats_and_shows_only_noisy_tracks_in_range():
     one, again = (run_episode(seed=900_001, seconds=10, lead_in=2) for _ in range(2))
     assert repr(one.decisions) == repr(again.decisions)
@@ -129,29 +114,6 @@ def test_the_ego_is_never_in_the_dropped_lane():
     s, lane = episode.truth.s[:, 0], episode.truth.lane[:, 0]
     assert s[-1] > 1500
     assert not ((lane == 3) & (s % 1000 > 500)).any()
-
-
-def test_giving_way_sheds_a_tailgater():
-    def tailgated(policy):
-        trials = [Trial(policy, 3.0, "tailgater", seed) for seed in (900_007, 900_009)]
-        episodes = (
-            run_episode(CONTENDERS[policy].build(t), t.scenario, t.seed, 60) for t in trials
-        )
-        return sum(measure(episode)["tailgated"] for episode in episodes)
-
-    assert tailgated("planner") < tailgated("average")
-
-
-def test_shuffled_estimates_are_other_drivers_own():
-    episode = run_episode(seed=900_001, seconds=8, lead_in=0)
-    smoother, recogniser = Smoother(), StyleRecogniser()
-    source = ablations.shuffled(StyleRecogniser().step, len(episode.drivers), 0)
-    ever = set()
-    for traffic in map(smoother.step, episode.tracks):
-        real, mixed = recogniser.step(traffic), source(traffic)
-        ever |= set(real.desired_speed)
-    assert set(mixed.desired_speed) <= ever
-    assert (mixed.desired_speed != real.desired_speed).mean() > 0.8
 
 
 @pytest.mark.parametrize("policy", [name for name in CONTENDERS if CONTENDERS[name].build])

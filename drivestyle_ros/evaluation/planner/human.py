@@ -17,7 +17,6 @@ from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.pipeline import Pipeline, Step
-from drivestyle_ros.planning.gaps import REFUSALS
 from drivestyle_ros.planning.planner import Planner
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
 
@@ -90,9 +89,7 @@ def _judge(recent: deque[Step], crossed: int, vehicle: int, origin: int, target:
             decision = Planner().step(traffic, step.styles, step.tendencies, step.mode).decision
             reason, margin = (getattr(decision, f"{side}_{name}") for name in ("reason", "margin"))
             follower = getattr(traffic, f"{side}_follower")[row]
-            verdict = (
-                "allowed" if margin >= 0 else "refused" if reason in REFUSALS else "not_judged"
-            )
+            verdict = "allowed" if margin >= 0 else "refused" if margin < 0 else "not_judged"
             return {
                 "verdict": verdict,
                 "reason": "clear" if margin >= 0 else reason,

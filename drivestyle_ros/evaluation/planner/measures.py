@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from drivestyle_ros.core.arrays import Flags, Floats, Ints
-from drivestyle_ros.planning.gaps import REFUSALS
-from drivestyle_ros.planning.reasons import ABRUPT_FOLLOWER
 from drivestyle_ros.simulation.episode import SENSOR_RANGE, SETTLED, Episode
 from drivestyle_ros.simulation.network import LANE_WIDTH
 from drivestyle_ros.simulation.scenarios import EGO, STEP
@@ -18,7 +16,6 @@ MIN_TIME_TO_COLLISION, MAX_BRAKING, MIN_HEADWAY = 3.0, 3.0, 0.6  # s, m/s2, s
 CLOSE_BEHIND = 1.0  # s
 DISTANT = 2.0  # s; a follower that brakes from further back mostly has reasons of its own
 CONFLICT_KINDS = ("time_to_collision", "needed_braking", "actual_braking", "headway")
-_WAITS = (*REFUSALS, ABRUPT_FOLLOWER)
 _ACTUAL = CONFLICT_KINDS.index("actual_braking")
 
 
@@ -108,10 +105,9 @@ def measure(episode: Episode) -> dict[str, float]:
     tailgated = aggressive[behind.other] & (behind.gap < CLOSE_BEHIND * behind.speed)
     decisions = episode.decisions[episode.first :]
     if decisions:
-        waiting = sum(d.action == "keep" and d.reason in _WAITS for d in decisions)
         flips = sum(one.action != other.action for one, other in pairwise(decisions))
     else:
-        waiting, flips = int(episode.sumo_waiting[frames].sum()), 2 * len(made)
+        flips = 2 * len(made)
     collided = touching[answerable].any(axis=0)
     return {
         "speed": float(truth.speed[frames, EGO].mean()),
@@ -122,7 +118,6 @@ def measure(episode: Episode) -> dict[str, float]:
         "other_collisions": float((touching.any(axis=0) & ~collided).sum()),
         "completed": float(sum(attempt.completed for attempt in made)),
         "aborted": float(sum(not attempt.completed for attempt in made)),
-        "waiting": waiting * STEP,
         "flips_per_minute": flips / (len(frames) * STEP / 60),
         "jerk": float(np.sqrt(np.mean((np.diff(truth.acceleration[frames, EGO]) / STEP) ** 2))),
         "not_normal_mode": sum(d.mode != "normal" for d in decisions) * STEP,

@@ -1,35 +1,26 @@
-"""Other lane-change policies. These are our implementations of published rules, not those stacks.
-
-All see the planner's noisy tracks through its smoother, and follow their leader with its
-controller and the normal mode's limits. The gap rules also share its wish for another lane, so
-that they differ from it in the gap alone.
-"""
+"""Other lane-change policies, on the planner's noisy tracks and with its speed control."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from drivestyle_ros.mode.settings import driving_mode
-from drivestyle_ros.planning.lanes import lane_prospects
-from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
-from drivestyle_ros.planning.motion import PATH_TIMES, along
+from drivestyle_ros.planning.motion import Limits, following
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Plan
-from drivestyle_ros.planning.surroundings import Scene, Surroundings
 from drivestyle_ros.planning.verdict import Verdict, explained
-from drivestyle_ros.planning.wishes import Wish, forced_wishes, free_wishes, usable_lanes
-from drivestyle_ros.simulation.scenarios import STEP
-from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks, Traffic
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks, Traffic
 from drivestyle_ros.traffic.smoothing import Smoother
 
-_MODE = driving_mode("normal", 0)
-_GIVEN = PlannerParameters()
-_LIMITS = np.array(
-    (_GIVEN.desired_speed, _MODE.time_gap, _MODE.max_acceleration, _MODE.max_deceleration)
-)
+LEFT, RIGHT = -1, 1  # steps in lane number
+CHANGE_TIME, PAUSE = 3.5, 2.0  # s that a change takes, and before the next one
+ENDING_TIME, ENDING_DISTANCE = 15.0, 200.0  # s and m before its end at which a lane is left
+RUN_UP = 10.0  # m
 MOBIL_MIN_GAIN = 0.2  # m/s2
+_MODE = driving_mode("normal", 0)
+_DESIRED_SPEED = PlannerParameters().desired_speed
+_TIMES = np.arange(11) / 10
 
 
 class Pair(NamedTuple):
@@ -38,115 +29,87 @@ class Pair(NamedTuple):
     gap: float
     rear_speed: float
     front_speed: float
-    rear_id: int
-
-
-GapRule = Callable[[Pair, float], bool]  # the number is the rule's own setting
-
-
-def apollo(pair: Pair, scale: float) -> bool:
-    """At least 10 m, and 3 s of the closing speed."""
-    return pair.gap > scale * max(10.0, 3.0 * (pair.rear_speed - pair.front_speed))
-
-
-def autoware(pair: Pair, scale: float) -> bool:
-    """The rear one reacts after 3 s and both brake at 1 m/s2, judged at this instant."""
-    stopping = (pair.rear_speed**2 - pair.front_speed**2) / 2
-    return pair.gap > scale * max(3.0, 3.0 * pair.rear_speed + stopping)
-
-
-def rss(pair: Pair, response: float) -> bool:
-    """The rear one gains 3.5 m/s2 while it responds, then brakes at 4; the front one at 8."""
-    reached = pair.rear_speed + 3.5 * response
-    rear = (pair.rear_speed + reached) / 2 * response + reached**2 / (2 * 4.0)
-    return pair.gap > max(rear - pair.front_speed**2 / (2 * 8.0), 1.0)
 
 
 class Peer:
-    """Never changes lane, unless a subclass accepts a gap."""
+    """Never changes lane, unless a subclass chooses a side."""
 
     def __init__(self) -> None:
-        self._smoother, self._surroundings = Smoother(), Surroundings()
-        self._manoeuvre = Manoeuvre(_GIVEN.cooldown)
+        self._smoother = Smoother()
+        self._origin = self._target = 0
+        self._began = -math.inf  # s
 
     def __call__(self, tracks: Tracks) -> Plan:
         traffic = self._smoother.step(tracks)
-        ego, road, stamp = traffic.ego_row, traffic.road, traffic.stamp
-        scene = self._surroundings.update(traffic, ego, STEP, None, None)
-        lane, d = traffic.lane.item(ego), traffic.d.item(ego)
-        manoeuvre, reason = self._manoeuvre, "no_gain"
-        manoeuvre.observe(stamp, road, lane, d)
-        if manoeuvre.phase is Phase.KEEPING and not manoeuvre.pause(stamp):
-            s, speed = traffic.s.item(ego), traffic.speed.item(ego)
-            usable = usable_lanes(road, lane, s, speed)
-            forced = forced_wishes(road, lane, s, speed, usable)
-            for wish in forced or self._wishes(traffic, scene, ego, usable):
-                reason = "follower_too_close"
-                if usable[lane + wish.side] and self._accepts(_pairs(traffic, ego, wish.side)):
-                    manoeuvre.start(stamp, wish.side, wish.motive, d, _MODE.change_duration)
-                    break
-        action, target = "keep", manoeuvre.target_lane
-        if manoeuvre.phase is not Phase.KEEPING:
-            action = "change_left" if manoeuvre.side == LEFT else "change_right"
-            reason = manoeuvre.motive
-        centre, half_width = road.centre(target), road.boundaries[target - 1] - road.centre(target)
-        path, acceleration, speed, *_ = along(
-            scene, centre, half_width, road.end(target), math.inf, _LIMITS
-        )
-        why = Verdict(reason)
-        decision = explained(stamp, _MODE.mode, action, why, why, why, target, speed, acceleration)
-        return Plan(decision, PATH_TIMES, path, np.full(len(path), centre))
+        ego, road, now = traffic.ego_row, traffic.road, traffic.stamp / SECOND
+        if now >= self._began + CHANGE_TIME + PAUSE:
+            self._origin = traffic.lane.item(ego)
+            self._target = self._origin + self._side(traffic, ego)
+            if self._target != self._origin:
+                self._began = now
+        action = "keep"
+        if now < self._began + CHANGE_TIME:
+            action = "change_left" if self._target < self._origin else "change_right"
+        speed, acceleration = max(traffic.speed.item(ego), 0.0), self._acceleration(traffic, ego)
+        moving = np.minimum(_TIMES, speed / -acceleration if acceleration < 0 else math.inf)
+        s = traffic.s[ego] + speed * moving + acceleration * moving**2 / 2
+        u = np.minimum((now - self._began + _TIMES) / CHANGE_TIME, 1.0)
+        start, end = road.centre(self._origin), road.centre(self._target)
+        d = start + (end - start) * u**3 * (10 - 15 * u + 6 * u**2)
+        why = Verdict("no_gain" if action == "keep" else "faster_lane")
+        motion = (self._target, max(speed + acceleration, 0.0), acceleration)
+        decision = explained(traffic.stamp, _MODE.mode, action, why, why, why, *motion)
+        return Plan(decision, _TIMES, s, d)
 
-    def _wishes(self, traffic: Traffic, scene: Scene, ego: int, usable: list[bool]) -> list[Wish]:
-        prospects = lane_prospects(
-            scene, traffic.road.edges, _GIVEN.desired_speed, _MODE.time_gap, _GIVEN.look_ahead
-        ).tolist()
-        lane, former = traffic.lane.item(ego), self._manoeuvre.former_lane(traffic.stamp)
-        return free_wishes(lane, usable, prospects, _MODE.change_incentive, 0.0, set(), former)
+    def _side(self, traffic: Traffic, ego: int) -> int:
+        return 0
 
-    def _accepts(self, pairs: list[Pair]) -> bool:
-        return False
-
-
-class RulePeer(Peer):
-    def __init__(self, rule: GapRule, setting: float) -> None:
-        super().__init__()
-        self._rule, self._setting = rule, setting
-
-    def _accepts(self, pairs: list[Pair]) -> bool:
-        return all(self._rule(pair, self._setting) for pair in pairs)
+    def _acceleration(self, traffic: Traffic, ego: int) -> float:
+        """Behind whatever is in its way or reaches into its target lane, and that lane's end."""
+        road, speed = traffic.road, max(traffic.speed.item(ego), 0.0)
+        desired = min(_DESIRED_SPEED, road.speed_limit or math.inf)
+        limits = Limits(desired, _MODE.time_gap, _MODE.max_acceleration, _MODE.max_deceleration)
+        ahead = traffic.s - traffic.s[ego]
+        gaps = ahead - (traffic.length + traffic.length[ego]) / 2
+        half_lane = road.boundaries[self._target - 1] - road.centre(self._target)
+        in_way = abs(traffic.d - traffic.d[ego]) < (traffic.width + traffic.width[ego]) / 2 + 0.3
+        in_way |= abs(traffic.d - road.centre(self._target)) < half_lane + traffic.width / 2
+        room = max(road.end(self._target) - traffic.s[ego] - traffic.length[ego] / 2, 0.0)
+        # Braking early for a lane's end would only make it harder to merge.
+        stopping = speed**2 > limits.braking * (room - RUN_UP)
+        leaders = [(room if stopping else math.inf, 0.0, 0.0)] + [
+            (gaps[row], max(traffic.speed[row], 0.0), traffic.acceleration[row])
+            for row in np.flatnonzero(in_way & (ahead > 0))
+        ]
+        return min(following(speed, *leader, limits) for leader in leaders)
 
 
 class Mobil(Peer):
     """No politeness, a least gain of 0.2 m/s2 and highway-env's driver model, as its defaults.
 
-    A follower whose desired speed is not told is taken to be driving at it.
+    A follower is taken to be driving at its desired speed.
     """
 
-    def __init__(self, imposed_braking: float, desired_speeds: dict[int, float]) -> None:
+    def __init__(self, imposed_braking: float) -> None:
         super().__init__()
         self._imposed_braking = imposed_braking
-        self._desired_speeds = desired_speeds
 
-    def _wishes(self, traffic: Traffic, scene: Scene, ego: int, usable: list[bool]) -> list[Wish]:
-        def behind(leader: int) -> float:
-            return _highway_env_idm(_pair(traffic, ego, leader), _GIVEN.desired_speed)
-
-        lane, now = traffic.lane[ego], behind(traffic.leader[ego])
-        wishes = [
-            Wish(side, "faster_lane", behind(leaders[ego]) - now - MOBIL_MIN_GAIN)
-            for side, leaders in ((LEFT, traffic.left_leader), (RIGHT, traffic.right_leader))
-            if usable[lane + side]
-        ]
-        return sorted((w for w in wishes if w.surplus > 0), key=lambda w: -w.surplus)
-
-    def _accepts(self, pairs: list[Pair]) -> bool:
-        behind, ahead = pairs
-        desired = self._desired_speeds.get(behind.rear_id, max(behind.rear_speed, 1.0))
-        worst = min(
-            _highway_env_idm(behind, desired), _highway_env_idm(ahead, _GIVEN.desired_speed)
-        )
-        return worst > -self._imposed_braking
+    def _side(self, traffic: Traffic, ego: int) -> int:
+        road, lane, s = traffic.road, traffic.lane.item(ego), traffic.s.item(ego)
+        horizon = s + max(ENDING_DISTANCE, ENDING_TIME * traffic.speed.item(ego))
+        now = _highway_env_idm(_pair(traffic, ego, traffic.leader[ego]), _DESIRED_SPEED)
+        gains = {0: MOBIL_MIN_GAIN if road.end(lane) >= horizon else -math.inf}
+        for side, followers, leaders in (
+            (LEFT, traffic.left_follower, traffic.left_leader),
+            (RIGHT, traffic.right_follower, traffic.right_leader),
+        ):
+            if road.may_enter(lane + side) and road.end(lane + side) >= horizon:
+                behind = _pair(traffic, followers[ego], ego)
+                imposed = _highway_env_idm(behind, max(behind.rear_speed, 1.0))
+                own = _highway_env_idm(_pair(traffic, ego, leaders[ego]), _DESIRED_SPEED)
+                if min(imposed, own) > -self._imposed_braking:
+                    gains[side] = own - now
+        return max(gains, key=gains.__getitem__)
 
 
 def _highway_env_idm(pair: Pair, desired_speed: float) -> float:
@@ -158,17 +121,9 @@ def _highway_env_idm(pair: Pair, desired_speed: float) -> float:
     return 3.0 * (1 - (speed / desired_speed) ** 4 - (max(wanted, 10.0) / (pair.gap + 5.0)) ** 2)
 
 
-def _pairs(traffic: Traffic, ego: int, side: int) -> list[Pair]:
-    """With the new follower, and with the new leader."""
-    follower = traffic.left_follower if side == LEFT else traffic.right_follower
-    leader = traffic.left_leader if side == LEFT else traffic.right_leader
-    return [_pair(traffic, follower[ego], ego), _pair(traffic, ego, leader[ego])]
-
-
 def _pair(traffic: Traffic, rear: int, front: int) -> Pair:
     if NO_VEHICLE in (rear, front):
         own = traffic.speed.item(max(rear, front))
-        return Pair(math.inf, own, own, NO_VEHICLE)
+        return Pair(math.inf, own, own)
     s, length, speed = traffic.s.item, traffic.length.item, traffic.speed.item
-    gap = s(front) - s(rear) - (length(front) + length(rear)) / 2
-    return Pair(gap, speed(rear), speed(front), traffic.ids.item(rear))
+    return Pair(s(front) - s(rear) - (length(front) + length(rear)) / 2, speed(rear), speed(front))

@@ -2,20 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.evaluation.planner import ablations, peers
+from drivestyle_ros.evaluation.planner import peers
 from drivestyle_ros.evaluation.planner.measures import measure
 from drivestyle_ros.mode.commands import ModeOverride
 from drivestyle_ros.pipeline import Pipeline, PipelineParameters
 from drivestyle_ros.planning.parameters import PlannerParameters
-from drivestyle_ros.simulation.drivers import Driver
 from drivestyle_ros.simulation.episode import Policy, run_episode, run_sumo_episode
-from drivestyle_ros.simulation.scenarios import EGO_DRIVER, RING, scenario_named
-from drivestyle_ros.style.recogniser import StyleRecogniser
 
 
 class Trial(NamedTuple):
@@ -23,12 +19,6 @@ class Trial(NamedTuple):
     setting: float
     scenario: str
     seed: int
-
-    @property
-    def drivers(self) -> list[Driver]:
-        """The truth, for the policies that are told it."""
-        placements, _ = scenario_named(self.scenario).set_up(self.seed, EGO_DRIVER)
-        return [placement.driver for placement in placements]
 
 
 class Contender(NamedTuple):
@@ -48,55 +38,15 @@ def _parameters(trial: Trial) -> PlannerParameters:
     return PlannerParameters(imposed_braking=trial.setting)
 
 
-def _told(styles: Callable[[Trial], ablations.StyleSource], memory: bool, trial: Trial) -> Policy:
-    """Without `memory` it sees who is braking now, but not who has been."""
-    given = _parameters(trial) if memory else replace(_parameters(trial), braking_memory=0.0)
-    return ablations.Ablated(given, styles(trial))
-
-
-def _mobil_told(trial: Trial) -> Policy:
-    speeds = [driver.desired_speed(RING.speed_limit) for driver in trial.drivers]
-    return peers.Mobil(trial.setting, dict(enumerate(speeds, 1)))
-
-
-def _rule(rule: peers.GapRule, trial: Trial) -> Policy:
-    return peers.RulePeer(rule, trial.setting)
-
-
-def _shuffled(trial: Trial) -> ablations.StyleSource:
-    return ablations.shuffled(StyleRecogniser().step, len(trial.drivers), trial.seed)
-
-
 _OURS = (PlannerParameters().imposed_braking, 2.0, 4.2, 6.0)
-
-
-def _ablation(
-    title: str, styles: Callable[[Trial], ablations.StyleSource], memory: bool = False
-) -> Contender:
-    return Contender(title, _OURS, partial(_told, styles, memory))
 
 
 NEVER = "never"
 PEERS = {
     "lc2013": Contender("SUMO LC2013", (1.0, 0.7, 1.5, 2.5), None),
-    "mobil": Contender("MOBIL", (2.0, 1.2, 3.5, 6.0), lambda t: peers.Mobil(t.setting, {})),
-    "mobil_told": Contender("MOBIL, told desired speeds", (2.0, 1.2, 3.5, 6.0), _mobil_told),
-    "apollo": Contender("Apollo's rule", (1.0, 2.0, 3.5), partial(_rule, peers.apollo)),
-    "autoware": Contender("Autoware's margin", (1.0, 0.3, 2.0), partial(_rule, peers.autoware)),
-    "rss": Contender("RSS", (0.5, 0.1, 1.0), partial(_rule, peers.rss)),
+    "mobil": Contender("MOBIL", (2.0, 1.2, 3.5, 6.0), lambda t: peers.Mobil(t.setting)),
 }
-ABLATIONS = {
-    "average": _ablation("every driver average", lambda _: ablations.average_styles),
-    "shuffled": _ablation("shuffled estimates", _shuffled),
-    "label_only": _ablation(
-        "class label only", lambda _: ablations.labels_only(StyleRecogniser().step)
-    ),
-    "true_parameters": _ablation(
-        "true parameters", lambda t: ablations.true_styles(t.drivers), memory=True
-    ),
-    "no_memory": _ablation("no memory of braking", lambda _: StyleRecogniser().step),
-    "no_tendency": _ablation("no tendency", lambda _: StyleRecogniser().step, memory=True),
-}
+ABLATIONS: dict[str, Contender] = {}
 MODES = {
     name: Contender(name.replace("_", " "), _OURS[:1], partial(_shipped, mode))
     for name, mode in (

@@ -25,7 +25,7 @@ from drivestyle_ros.simulation.episode import SECONDS
 from drivestyle_ros.simulation.scenarios import SCENARIOS, scenario_named
 
 SWEPT = "ring"  # the other scenarios are run at each policy's default
-MAIN = (NEVER, "planner", "average", "lc2013", "mobil")  # and, unless chosen, for these alone
+MAIN = (NEVER, "planner", "lc2013", "mobil")  # and, unless chosen, for these alone
 MAX_EPISODES = 100_000  # also the distance between the episode seeds of two values of --seed
 _DEFAULT, _ALL = slice(1), slice(None)  # of a policy's settings
 
@@ -132,7 +132,7 @@ def _trade_off(
 
 def _details(measures: Measures) -> Row:
     """Conflicts per 100 episodes, other collisions in all, the rest per episode."""
-    per_episode = ("completed", "aborted", "waiting", "flips_per_minute", "jerk", "tailgated")
+    per_episode = ("completed", "aborted", "flips_per_minute", "jerk", "tailgated")
     return {
         **{name: 100 * measures[name].mean() for name in (*CONFLICT_KINDS, "distant")},
         "other_collisions": int(measures["other_collisions"].sum()),
