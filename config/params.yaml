@@ -12,7 +12,7 @@
     jerk_density: 1.0
     # Expected jerk across the road (m2/s5)
     lateral_jerk_density: 0.1
-    # A track unseen for longer begins again, with no derivative across (s)
+    # A track unseen for longer, and for 2.5 frames, begins again (s)
     max_hole: 0.55
     # A track further than this from its prediction is another vehicle (m)
     max_jump: 8.0

@@ -49,7 +49,8 @@ def warm_up_traffic() -> Traffic:
         for role in ("leader", "follower")
     }
     lane = np.array([2, 2, 1])
-    return _filled(Traffic, **measured, **neighbours, lane=lane, valid=np.ones(3, np.bool_))
+    true = np.ones(3, np.bool_)
+    return _filled(Traffic, **measured, **neighbours, lane=lane, valid=true, sized=true)
 
 
 def warm_up_planner_inputs() -> tuple[Traffic, Styles, Tendencies, DrivingMode]:

@@ -7,9 +7,10 @@ from numba import njit
 from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.style import samples
 from drivestyle_ros.style.traits import RETAINED
+from drivestyle_ros.traffic.sizes import CAR_LENGTH
 
 # The usual spacing behind a car, and the SD of its logarithm: round figures for motorway traffic.
-CAR_LENGTH, REST_SPACING, USUAL_HEADWAY = 4.6, 10.0, 1.0  # m, m and s
+REST_SPACING, USUAL_HEADWAY = 10.0, 1.0  # m and s
 REST_SPREAD, SPREAD_PER_SPEED, WIDEST_SPREAD = 0.28, 0.01, 0.5
 FAR_LIMIT, CLOSE_LIMIT = -3.0, 1.5  # SDs; a very short gap is more often a manoeuvre than a habit
 

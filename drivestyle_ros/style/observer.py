@@ -9,6 +9,7 @@ from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.style import features, habits, samples, traits
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
+from drivestyle_ros.traffic.sizes import CAR_LENGTH
 
 KEEP = 5.0  # s; the smoother's `age` decides sooner that a track has begun again
 TRUCK_LENGTH = 7.5  # m, where the kind is not known
@@ -37,7 +38,7 @@ _UNKNOWN, _TRUCK, _OBSTACLE = int(Kind.UNKNOWN), int(Kind.TRUCK), int(Kind.OBSTA
 
 class Observer:
     def __init__(self) -> None:
-        self._memory = TrackMemory(_WIDTH, KEEP)
+        self._memory = TrackMemory((float, _WIDTH), KEEP)
 
     def step(self, traffic: Traffic) -> tuple[Floats, Ints, Flags]:
         """The memory, each vehicle's row in it, and whether its features were just renewed."""
@@ -142,7 +143,7 @@ def _is_truck(kind: int, length: float) -> int:
 @njit(cache=True)
 def _holds_back(speed: float, gap: float, left_distance: float, left_speed: float) -> bool:
     """Whether the vehicle ahead on the left, not the leader, may be what sets the speed."""
-    reach = min(gap, PASSING_HEADWAY * speed) + habits.CAR_LENGTH
+    reach = min(gap, PASSING_HEADWAY * speed) + CAR_LENGTH
     return speed > PASSING_SPEED and left_distance < reach and left_speed < speed + PASSING_MARGIN
 
 

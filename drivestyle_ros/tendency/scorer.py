@@ -32,7 +32,7 @@ class TendencyScorer:
         front, rear = zip(model.primitives, model.thresholds, scoring, strict=True)
         self._front = RoleFilter(*front, given.memory, offset=0)
         self._rear = RoleFilter(*rear, given.memory, offset=self._front.end)
-        self._memory = TrackMemory(self._rear.end, KEEP)
+        self._memory = TrackMemory((float, self._rear.end), KEEP)
 
     def step(self, traffic: Traffic) -> Tendencies:
         values, reached = measure(traffic)

@@ -51,14 +51,19 @@ class Traffic:
     road: Road
     ids: Ints
     kind: Codes
-    length: Floats
+    length: Floats  # length and width are the usual for the kind, if the track never gave them
     width: Floats
+    sized: Flags  # false where either is assumed
     s: Floats  # s and d are NaN for a vehicle with no usable position within `max_hole`
     d: Floats
     speed: Floats
     acceleration: Floats
     lateral_speed: Floats
     lateral_acceleration: Floats
+    s_sd: Floats  # standard deviations, for the noise that the track shows; inf with no position
+    d_sd: Floats
+    speed_sd: Floats
+    lateral_speed_sd: Floats
     age: Floats  # seconds since the track began, or began again after a hole or a jump
     valid: Flags  # false where the state is a guess: bad data, or no speed known yet
     lane: Ints  # 0: off the road, or no road known
@@ -88,3 +93,5 @@ class Traffic:
             raise InputError("Traffic names a neighbour's row that it does not have")
         if self.lane.view(np.uint64).max(initial=0) > self.road.lanes:
             raise InputError("Traffic names a lane that its road does not have")
+        if self.kind.max(initial=0) >= len(Kind):
+            raise InputError("Traffic names a kind of vehicle that does not exist")

@@ -2,25 +2,31 @@
 
 import numpy as np
 from numba import njit
+from numpy.typing import DTypeLike
 
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Floats, Ints, Records, record
 from drivestyle_ros.traffic.frames import SECOND
 
 _FREE = np.iinfo(np.int64).min
 _SAME_START = SECOND // 1000
+_TRACK = record(id=np.int64, last_seen=np.int64, began=np.int64)
+_NO_AGES: Floats = np.zeros(0)
 
 
 class TrackMemory:
-    """A row of `width` numbers per vehicle, zeroed whenever its track is new.
+    """One record of type `kind` per vehicle, zeroed whenever its track is new.
 
     A track is new when its id was not seen for `keep` seconds, when its age says that it began
     again, or when time ran backwards. A second use of an id within a frame is always new.
     """
 
-    def __init__(self, width: int, keep: float) -> None:
-        self.state: Floats = np.zeros((0, width))
-        self._keep = round(keep * SECOND)
-        self._tracks: Ints = np.zeros((0, 3), dtype=np.int64)  # id, last seen, began
+    def __init__(self, kind: DTypeLike, keep: float) -> None:
+        self.keep = keep
+        self.state: Records = np.zeros(0, kind)
+        self._tracks: Records = np.zeros(0, _TRACK)
+        # The kernel sees the state as bytes, so that it is compiled once for all stages.
+        self._bytes: Codes = np.zeros((0, np.dtype(kind).itemsize), np.uint8)
+        self._kind = kind
         self._stamp = _FREE
 
     def visit(self, stamp: int, ids: Ints, age: Floats | None = None) -> tuple[Ints, Floats]:
@@ -29,55 +35,58 @@ class TrackMemory:
         Read `state` after this call: it is replaced when it grows.
         """
         if stamp <= self._stamp:
-            self._tracks[:, 1] = _FREE
+            self._tracks["last_seen"] = _FREE
         self._stamp = stamp
-        self._tracks, self.state, rows, elapsed = _visit(
-            self._tracks, self.state, stamp, self._keep, ids, _NO_AGES if age is None else age
-        )
+        keep, age = round(self.keep * SECOND), _NO_AGES if age is None else age
+        rows, elapsed, missing = _visit(self._tracks, self._bytes, stamp, keep, ids, age)
+        if missing:
+            self._grow(max(missing, len(self.state) // 2))
+            rows, elapsed, _ = _visit(self._tracks, self._bytes, stamp, keep, ids, age)
         return rows, elapsed
 
-
-_NO_AGES: Floats = np.zeros(0)
+    def _grow(self, extra: int) -> None:
+        self._tracks = np.concatenate((self._tracks, np.full(extra, _FREE).astype(_TRACK)))
+        self._bytes = np.pad(self._bytes, ((0, extra), (0, 0)))
+        self.state = np.frombuffer(self._bytes, self._kind)
 
 
 @njit(cache=True)
 def _visit(
-    tracks: Ints, state: Floats, stamp: int, keep: int, ids: Ints, age: Floats
-) -> tuple[Ints, Floats, Ints, Floats]:
+    tracks: Records, state: Codes, stamp: int, keep: int, ids: Ints, age: Floats
+) -> tuple[Ints, Floats, int]:
+    """Changes nothing if rows are missing, and then returns how many."""
     rows = np.full(len(ids), -1, dtype=np.int64)
     elapsed = np.zeros(len(ids))
-    began = np.zeros(len(ids), dtype=np.int64)
-    for i in range(len(age)):
-        began[i] = stamp - round(age[i] * SECOND)
     row_of = {_FREE: 0}
     free = []
     for row in range(len(tracks)):
-        if tracks[row, 1] >= stamp - keep:
-            row_of[tracks[row, 0]] = row
+        if tracks[row].last_seen >= stamp - keep:
+            row_of[tracks[row].id] = row
         else:
             free.append(row)
+    taken = np.zeros(len(tracks), dtype=np.bool_)
+    missing = len(ids) - len(free)
     for i in range(len(ids)):
-        if ids[i] in row_of and ids[i] != _FREE:
-            row = row_of[ids[i]]
-            if tracks[row, 1] != stamp:
-                rows[i] = row
-                if abs(tracks[row, 2] - began[i]) <= _SAME_START:
-                    elapsed[i] = (stamp - tracks[row, 1]) / SECOND
-                tracks[row, 1] = stamp
-    missing = (rows < 0).sum() - len(free)
+        if ids[i] in row_of and ids[i] != _FREE and not taken[row_of[ids[i]]]:
+            rows[i] = row_of[ids[i]]
+            taken[rows[i]] = True
+            missing -= 1
     if missing > 0:
-        extra = max(missing, len(tracks) // 2)
-        free.extend(range(len(tracks), len(tracks) + extra))
-        tracks = np.concatenate((tracks, np.full((extra, 3), _FREE, dtype=np.int64)))
-        state = np.concatenate((state, np.zeros((extra, state.shape[1]))))
+        return rows, elapsed, missing
     for i in range(len(ids)):
+        began = stamp - round(age[i] * SECOND) if len(age) else 0
         if rows[i] < 0:
             rows[i] = free.pop()
-            repeated = ids[i] in row_of
-            tracks[rows[i], 0] = ids[i]
-            tracks[rows[i], 1] = _FREE if repeated else stamp
+            track = tracks[rows[i]]
+            track.id = ids[i]
+            track.last_seen = _FREE if ids[i] in row_of else stamp
             row_of[ids[i]] = rows[i]
+        else:
+            track = tracks[rows[i]]
+            if abs(track.began - began) <= _SAME_START:
+                elapsed[i] = (stamp - track.last_seen) / SECOND
+            track.last_seen = stamp
         if elapsed[i] == 0:
-            tracks[rows[i], 2] = began[i]
+            track.began = began
             state[rows[i]] = 0
-    return tracks, state, rows, elapsed
+    return rows, elapsed, 0

@@ -20,7 +20,7 @@ class SmoothingParameters(Parameters):
         0.1, "Expected jerk across the road", "m2/s5", (1e-4, 100)
     )
     max_hole: float = parameter(
-        0.55, "A track unseen for longer begins again, with no derivative across", "s", (0.02, 5)
+        0.55, "A track unseen for longer, and for 2.5 frames, begins again", "s", (0.02, 5)
     )
     max_jump: float = parameter(
         8.0, "A track further than this from its prediction is another vehicle", "m", (1, 100)

@@ -1,73 +1,74 @@
 """The smoothing stage: measured tracks in, causal states and neighbours out."""
 
-from typing import NamedTuple
+from collections import deque
+from statistics import median_low
+from typing import Any
 
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Floats, Ints, Record, Records, record
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.traffic import kalman
-from drivestyle_ros.traffic.frames import MAX_VEHICLES, NO_VEHICLE, SECOND, Tracks, Traffic
+from drivestyle_ros.traffic import doubt, kalman
+from drivestyle_ros.traffic.frames import MAX_VEHICLES, NO_VEHICLE, SECOND, Kind, Tracks, Traffic
+from drivestyle_ros.traffic.kalman import POSITION, SPEED
 from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.neighbours import find_neighbours, lane_at
 from drivestyle_ros.traffic.parameters import SmoothingParameters
+from drivestyle_ros.traffic.sizes import CAR_LENGTH, USUAL_SIZE
 
 LATE_LIMIT = SECOND  # a stamp further back than this is a seek or a loop, not a late frame
 NOISE_PERIOD = 0.1  # s; noise is scaled to the frame rate so that every rate has the same lag
+HOLE_FRAMES, LONGEST_HOLE = 2.5, 3.0  # frames and s; a slow source may miss one frame
 SETTLING, LATERAL_SETTLING = 0.7, 1.7  # s over which an acceleration follows its speed
 MAX_POSITION = 1e8  # m
 MAX_SPEED = 150.0  # m/s
-MAX_SIZE = 100.0  # m
-CAR_LENGTH, CAR_WIDTH = 4.6, 1.8  # m, where the size is not known
 SAME_LEADER = 3.0  # m; a reported spacing this close to a visible vehicle's is that vehicle
 STANDSTILL = 0.1  # m/s
 KNOWN_SPEED_SD = 2.0  # m/s
 CLEARLY_MOVED = 7.0  # SDs of a measured position
 
-# Columns of a vehicle's memory: three filters, then scalars.
-_ALONG, _ACROSS, _LEAD = 0, kalman.SIZE, 2 * kalman.SIZE
-_STARTED, _AGE, _COASTED, _LANE, _LEAD_STARTED = range(3 * kalman.SIZE, 3 * kalman.SIZE + 5)
-_STANDS, _STOOD_AT, _STOOD_FOR, _UNFILLED, _WIDTH = range(_LEAD_STARTED + 1, _LEAD_STARTED + 6)
-
-
-class _Noise(NamedTuple):
-    position: float
-    speed: float
-    lateral: float
-    jerk: float
-    lateral_jerk: float
-    max_hole: float
-    max_jump: float
-    hysteresis: float
+_TRACK = record(
+    along=kalman.AXIS,
+    across=kalman.AXIS,
+    along_doubt=doubt.DOUBT,
+    across_doubt=doubt.DOUBT,
+    unseen_leader=kalman.AXIS,  # its spacing
+    length=float,  # the last that was given, or 0
+    width=float,
+    age=float,
+    coasted=float,  # s since the last usable position
+    stood_at=float,  # s at which the reported speed became 0
+    stood_for=float,
+    lane=np.int64,
+    started=bool,
+    leader_started=bool,
+    stands=bool,
+    speed_unfilled=bool,
+)
+_SETTINGS = record(**dict.fromkeys(SmoothingParameters.definitions(), float))
 
 
 class Smoother:
     def __init__(self, parameters: SmoothingParameters | None = None) -> None:
         given = parameters or SmoothingParameters()
-        noise = _Noise(
-            given.position_noise**2,
-            given.speed_noise**2,
-            given.lateral_noise**2,
-            given.jerk_density,
-            given.lateral_jerk_density,
-            given.max_hole,
-            given.max_jump,
-            given.lane_hysteresis,
-        )
-        self._noise = np.array(noise)  # Numba takes an array much faster than a named tuple
-        self._memory = TrackMemory(_WIDTH, keep=given.max_hole)
+        self._max_hole = given.max_hole
+        self._settings = np.array([tuple(vars(given).values())], _SETTINGS)
+        self._memory = TrackMemory(_TRACK, keep=given.max_hole)
         self._stamp: int | None = None
+        self._periods: deque[int] = deque(maxlen=5)
 
     def step(self, tracks: Tracks) -> Traffic:
         """Raises InputError for a frame that cannot be used, and is then unchanged."""
         self._check(tracks)
+        self._settings["max_hole"] = self._memory.keep = self._allowed_hole(tracks.stamp)
         self._stamp = tracks.stamp
         rows, elapsed = self._memory.visit(tracks.stamp, tracks.ids)
-        motion, valid, lane, ahead, near = _smooth(
+        columns, near = _smooth(
             self._memory.state,
             rows,
             elapsed,
+            tracks.kind,
             tracks.s,
             tracks.d,
             tracks.speed,
@@ -75,38 +76,21 @@ class Smoother:
             tracks.width,
             tracks.spacing,
             tracks.road.edges,
-            self._noise,
+            self._settings,
         )
-        length, width, s, speed, acceleration, d, lateral_speed, lateral_acceleration, age = motion
-        spacing, gap, lead_speed, time_headway = ahead
+        left, same, right = near
         return Traffic(
-            stamp=tracks.stamp,
-            ego_id=tracks.ego_id,
-            road=tracks.road,
-            ids=tracks.ids,
-            kind=tracks.kind,
-            length=length,
-            width=width,
-            s=s,
-            d=d,
-            speed=speed,
-            acceleration=acceleration,
-            lateral_speed=lateral_speed,
-            lateral_acceleration=lateral_acceleration,
-            age=age,
-            valid=valid,
-            lane=lane,
-            spacing=spacing,
-            gap=gap,
-            lead_speed=lead_speed,
-            time_headway=time_headway,
-            leader=near[1, 0],
-            follower=near[1, 1],
-            left_leader=near[0, 0],
-            left_follower=near[0, 1],
-            right_leader=near[2, 0],
-            right_follower=near[2, 1],
+            tracks.stamp, tracks.ego_id, tracks.road, tracks.ids, *columns, *same, *left, *right
         )
+
+    def _allowed_hole(self, stamp: int) -> float:
+        """The median period tells a slow source from a fast one that paused."""
+        if self._stamp is None or stamp < self._stamp:
+            self._periods.clear()
+            return self._max_hole
+        self._periods.append(stamp - self._stamp)
+        period = median_low(self._periods) / SECOND
+        return max(self._max_hole, min(HOLE_FRAMES * period, LONGEST_HOLE))
 
     def _check(self, tracks: Tracks) -> None:
         count = len(tracks.ids)
@@ -121,141 +105,198 @@ class Smoother:
 
 @njit(cache=True)
 def _smooth(
-    memory: Floats,
+    memory: Records,
     rows: Ints,
     elapsed: Floats,
-    s: Floats,
-    d: Floats,
-    speed: Floats,
-    length: Floats,
-    width: Floats,
-    spacing: Floats,
+    given_kind: Codes,
+    given_s: Floats,
+    given_d: Floats,
+    given_speed: Floats,
+    given_length: Floats,
+    given_width: Floats,
+    given_spacing: Floats,
     edges: Floats,
-    settings: Floats,
-) -> tuple[Floats, Flags, Ints, Floats, Ints]:
-    position, speed_noise, lateral, jerk, lateral_jerk, max_hole, max_jump, hysteresis = settings
-    noise = _Noise(
-        position, speed_noise, lateral, jerk, lateral_jerk, max_hole, max_jump, hysteresis
+    parameters: Records,
+) -> tuple[tuple[Any, ...], Ints]:
+    """Traffic's columns from `kind` to `time_headway`, in its order, and the neighbours."""
+    settings, count = parameters[0], len(rows)
+    length, width, s, d, speed, acceleration, lateral_speed, lateral_acceleration = np.zeros(
+        (8, count)
     )
-    motion = np.zeros((9, len(rows)))
-    valid = np.zeros(len(rows), dtype=np.bool_)
-    lane = np.zeros(len(rows), dtype=np.int64)
+    s_sd, d_sd, speed_sd, lateral_speed_sd, age = np.zeros((5, count))
+    sized, valid = np.zeros((2, count), dtype=np.bool_)
+    kind, lane = np.zeros(count, dtype=np.uint8), np.zeros(count, dtype=np.int64)
     for i, row in enumerate(rows):
         track = memory[row]
-        valid[i] = _filter(track, elapsed[i], s[i], d[i], speed[i], noise)
-        motion[0, i] = length[i] if 0 < length[i] < MAX_SIZE else CAR_LENGTH
-        motion[1, i] = width[i] if 0 < width[i] < MAX_SIZE else CAR_WIDTH
-        for k in range(3):
-            motion[2 + k, i] = track[_ALONG + k]
-            motion[5 + k, i] = track[_ACROSS + k]
-        motion[8, i] = track[_AGE]
-        if track[_STARTED]:
-            lane[i] = lane_at(edges, track[_ACROSS], int(track[_LANE]), noise.hysteresis)
-            track[_LANE] = lane[i]
-        else:
-            motion[2, i] = motion[5, i] = np.nan
-    near = find_neighbours(motion[2], motion[5], lane)
-    ahead = _leaders(memory, rows, elapsed, motion, near[1, 0], spacing, noise)
-    return motion, valid, lane, ahead, near
+        valid[i] = _filter(track, elapsed[i], given_s[i], given_d[i], given_speed[i], settings)
+        kind[i] = given_kind[i] if given_kind[i] < len(USUAL_SIZE) else Kind.UNKNOWN.value
+        length[i], width[i], sized[i] = _size(track, kind[i], given_length[i], given_width[i])
+        if not track.started:
+            s[i] = d[i] = np.nan
+            s_sd[i] = d_sd[i] = speed_sd[i] = lateral_speed_sd[i] = np.inf
+            continue
+        coasting = track.coasted > 0
+        s[i], speed[i], acceleration[i] = track.along.mean
+        d[i], lateral_speed[i], lateral_acceleration[i] = track.across.mean
+        s_sd[i], speed_sd[i] = doubt.deviations(track.along_doubt, track.along, coasting)
+        d_sd[i], lateral_speed_sd[i] = doubt.deviations(track.across_doubt, track.across, coasting)
+        age[i] = track.age
+        lane[i] = track.lane = lane_at(edges, d[i], track.lane, settings.lane_hysteresis)
+    near = find_neighbours(s, d, lane)
+    ahead = _leaders(memory, rows, elapsed, length, s, speed, near[1, 0], given_spacing, settings)
+    motion = s, d, speed, acceleration, lateral_speed, lateral_acceleration
+    sd = s_sd, d_sd, speed_sd, lateral_speed_sd
+    return (kind, length, width, sized, *motion, *sd, age, valid, lane, *ahead), near
 
 
 @njit(cache=True)
-def _filter(track: Floats, dt: float, s: float, d: float, speed: float, noise: _Noise) -> bool:
+def _size(track: Record, kind: int, length: float, width: float) -> tuple[float, float, bool]:
+    if 0 < length < MAX_POSITION:
+        track.length = length
+    if 0 < width < MAX_POSITION:
+        track.width = width
+    return (
+        track.length or USUAL_SIZE[kind, 0],
+        track.width or USUAL_SIZE[kind, 1],
+        track.length > 0 and track.width > 0,
+    )
+
+
+@njit(cache=True)
+def _filter(track: Record, dt: float, s: float, d: float, speed: float, settings: Record) -> bool:
     """Advances one vehicle's filters, and says whether the state rests on good data."""
-    along, across = track[_ALONG:_ACROSS], track[_ACROSS:_LEAD]
+    along, across = track.along, track.across
     located = abs(s) < MAX_POSITION and abs(d) < MAX_POSITION
-    speed = _credible_speed(track, dt, s, speed, noise) if located else speed
-    has_speed = abs(speed) < MAX_SPEED
-    scale = NOISE_PERIOD / dt if dt else 1.0
-    if track[_STARTED]:
-        kalman.predict(along, dt, noise.jerk, SETTLING)
-        kalman.predict(across, dt, noise.lateral_jerk, LATERAL_SETTLING)
-        track[_AGE] += dt
-        track[_COASTED] += dt
-        if not located and track[_COASTED] <= noise.max_hole:
-            return False
-        doubt = noise.max_jump + 3 * np.sqrt(along[3])
-        if (
-            track[_COASTED] > noise.max_hole
-            or abs(s - along[0]) > doubt
-            or abs(d - across[0]) > noise.max_jump / 3
-        ):
-            track[:] = 0
-    if not located:
-        return False
-    track[_COASTED] = 0
-    if track[_STARTED]:
-        kalman.correct(along, 0, s, noise.position * scale)
-        kalman.correct(across, 0, d, noise.lateral * scale)
-    else:
-        scale = 1.0
-        kalman.start(along, s, noise.position, MAX_SPEED, 0.7)
-        kalman.start(across, d, noise.lateral, 0.4, 0.2)
-        track[_STARTED] = 1
-    if has_speed:
-        kalman.correct(along, 1, speed, noise.speed * scale)
-    return bool(along[7] < KNOWN_SPEED_SD**2)
+    speed = _credible_speed(track, dt, s, speed, settings) if located else speed
+    if track.started:
+        speed_was_known = along.covariance[SPEED, SPEED] < KNOWN_SPEED_SD**2
+        kalman.predict(along, dt, settings.jerk_density, SETTLING)
+        kalman.predict(across, dt, settings.lateral_jerk_density, LATERAL_SETTLING)
+        track.age += dt
+        track.coasted += dt
+        if track.coasted > settings.max_hole:
+            _forget_motion(track)
+        elif located and _jumped(track, s, d, settings.max_jump):
+            _forget_motion(track)
+            track.length = track.width = 0  # it is another vehicle
+        elif located:
+            _correct(track, dt, s, d, speed, speed_was_known, settings)
+    if located and not track.started:
+        _start(track, s, d, speed, settings)
+    return located and along.covariance[SPEED, SPEED] < KNOWN_SPEED_SD**2
 
 
 @njit(cache=True)
-def _credible_speed(track: Floats, dt: float, s: float, speed: float, noise: _Noise) -> float:
+def _jumped(track: Record, s: float, d: float, max_jump: float) -> bool:
+    reach = max_jump + 3 * np.sqrt(track.along.covariance[POSITION, POSITION])
+    return bool(
+        abs(s - track.along.mean[POSITION]) > reach
+        or abs(d - track.across.mean[POSITION]) > max_jump / 3
+    )
+
+
+@njit(cache=True)
+def _forget_motion(track: Record) -> None:
+    track.started = track.leader_started = track.stands = track.speed_unfilled = False
+    track.age = track.coasted = track.lane = 0
+
+
+@njit(cache=True)
+def _start(track: Record, s: float, d: float, speed: float, settings: Record) -> None:
+    kalman.start(track.along, s, settings.position_noise**2, MAX_SPEED, 0.7)
+    kalman.start(track.across, d, settings.lateral_noise**2, 0.4, 0.2)
+    if abs(speed) < MAX_SPEED:
+        kalman.correct(track.along, SPEED, speed, settings.speed_noise**2)
+    doubt.start(track.along_doubt)
+    doubt.start(track.across_doubt)
+    track.started = True
+
+
+@njit(cache=True)
+def _correct(
+    track: Record,
+    dt: float,
+    s: float,
+    d: float,
+    speed: float,
+    speed_was_known: bool,
+    settings: Record,
+) -> None:
+    along, across, scale = track.along, track.across, NOISE_PERIOD / dt
+    track.coasted = 0
+    predicted = along.mean[POSITION], along.mean[SPEED]
+    surprise = kalman.correct(along, POSITION, s, settings.position_noise**2 * scale)
+    speed_surprise = 0.0
+    if abs(speed) < MAX_SPEED:
+        speed_surprise = kalman.correct(along, SPEED, speed, settings.speed_noise**2 * scale)
+    if speed_was_known:  # or else the correction is no sign of noise
+        doubt.observe(track.along_doubt, along, dt, predicted, (surprise, speed_surprise))
+    predicted = across.mean[POSITION], across.mean[SPEED]
+    surprise = kalman.correct(across, POSITION, d, settings.lateral_noise**2 * scale)
+    doubt.observe(track.across_doubt, across, dt, predicted, (surprise, 0.0))
+
+
+@njit(cache=True)
+def _credible_speed(track: Record, dt: float, s: float, speed: float, settings: Record) -> float:
     """A message's fields start at 0. A track that moves at a speed of 0 begins again without it."""
     if speed != 0:
-        track[_STANDS] = track[_UNFILLED] = 0
-    elif track[_UNFILLED]:
+        track.stands = track.speed_unfilled = False
+    elif track.speed_unfilled:
         return np.nan
-    elif not track[_STANDS]:
-        track[_STANDS], track[_STOOD_AT], track[_STOOD_FOR] = 1, s, 0
+    elif not track.stands:
+        track.stands, track.stood_at, track.stood_for = True, s, 0
     else:
-        track[_STOOD_FOR] += dt
-        moved = s - track[_STOOD_AT]
-        if abs(moved) > CLEARLY_MOVED * np.sqrt(noise.position):
-            speed = moved / track[_STOOD_FOR]
-            track[:] = 0
-            track[_UNFILLED] = 1
+        track.stood_for += dt
+        moved = s - track.stood_at
+        if abs(moved) > CLEARLY_MOVED * settings.position_noise:
+            speed = moved / track.stood_for
+            _forget_motion(track)
+            track.speed_unfilled = True
     return speed
 
 
 @njit(cache=True)
 def _leaders(
-    memory: Floats,
+    memory: Records,
     rows: Ints,
     elapsed: Floats,
-    motion: Floats,
+    length: Floats,
+    s: Floats,
+    speed: Floats,
     leader: Ints,
     reported: Floats,
-    noise: _Noise,
-) -> Floats:
-    """Spacing, gap, lead speed and time headway; a reported spacing outranks a mismatch."""
-    length, s, speed = motion[0], motion[2], motion[3]
-    ahead = np.full((4, len(rows)), np.inf)
-    ahead[2] = np.nan
+    settings: Record,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """A reported spacing outranks a visible leader that does not match it."""
+    spacing, gap, lead_speed, time_headway = np.full((4, len(rows)), np.inf)
     for i, j in enumerate(leader):
+        lead_speed[i] = np.nan
         if j != NO_VEHICLE:
-            ahead[0, i] = s[j] - s[i] + (length[j] - length[i]) / 2
-            ahead[1, i] = ahead[0, i] - length[j]
-            ahead[2, i] = speed[j]
+            spacing[i] = s[j] - s[i] + (length[j] - length[i]) / 2
+            gap[i] = spacing[i] - length[j]
+            lead_speed[i] = speed[j]
         track = memory[rows[i]]
-        if 0 < reported[i] < MAX_POSITION and track[_STARTED]:
-            _follow_unseen_leader(track, elapsed[i], reported[i], noise)
-            if abs(reported[i] - ahead[0, i]) > SAME_LEADER:
-                ahead[0, i] = reported[i]
-                ahead[1, i] = reported[i] - CAR_LENGTH
-                ahead[2, i] = speed[i] + track[_LEAD + 1]
+        if 0 < reported[i] < MAX_POSITION and track.started:
+            _follow_unseen_leader(track, elapsed[i], reported[i], settings)
+            if abs(reported[i] - spacing[i]) > SAME_LEADER:
+                spacing[i] = reported[i]
+                gap[i] = reported[i] - CAR_LENGTH
+                lead_speed[i] = speed[i] + track.unseen_leader.mean[SPEED]
         else:
-            track[_LEAD_STARTED] = 0
+            track.leader_started = False
         if speed[i] > STANDSTILL:
-            ahead[3, i] = ahead[0, i] / speed[i]
-    return ahead
+            time_headway[i] = spacing[i] / speed[i]
+    return spacing, gap, lead_speed, time_headway
 
 
 @njit(cache=True)
-def _follow_unseen_leader(track: Floats, dt: float, spacing: float, noise: _Noise) -> None:
-    lead = track[_LEAD:_STARTED]
-    if track[_LEAD_STARTED]:
-        kalman.predict(lead, dt, 2 * noise.jerk, SETTLING)
-        if abs(spacing - lead[0]) < SAME_LEADER + 3 * np.sqrt(lead[3]):
-            kalman.correct(lead, 0, spacing, noise.position * NOISE_PERIOD / dt)
+def _follow_unseen_leader(track: Record, dt: float, spacing: float, settings: Record) -> None:
+    lead, variance = track.unseen_leader, settings.position_noise**2
+    if track.leader_started:
+        kalman.predict(lead, dt, 2 * settings.jerk_density, SETTLING)
+        reach = SAME_LEADER + 3 * np.sqrt(lead.covariance[POSITION, POSITION])
+        if abs(spacing - lead.mean[POSITION]) < reach:
+            kalman.correct(lead, POSITION, spacing, variance * NOISE_PERIOD / dt)
             return
-    kalman.start(lead, spacing, noise.position, 2.0, 0.7)
-    track[_LEAD_STARTED] = 1
+    kalman.start(lead, spacing, variance, 2.0, 0.7)
+    track.leader_started = True

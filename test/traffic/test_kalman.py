@@ -19,7 +19,7 @@ def discretised(dt, jerk_density, settling):
     st.floats(0, 2),
 )
 def test_it_equals_the_textbook_filter(measurements, jerk_density, settling):
-    axis = np.empty(kalman.SIZE)
+    axis = np.ones(1, kalman.AXIS)[0]
     kalman.start(axis, 3.0, 0.09, 10.0, 0.7)
     mean, covariance = np.array([3.0, 0, 0]), np.diag([0.09, 100, 0.49])
     for dt, component, measured in measurements:
@@ -30,5 +30,5 @@ def test_it_equals_the_textbook_filter(measurements, jerk_density, settling):
         gain = covariance[:, component] / (covariance[component, component] + 0.25)
         mean = mean + gain * (measured - mean[component])
         covariance = covariance - np.outer(gain, covariance[component])
-    np.testing.assert_allclose(axis[:3], mean, atol=1e-7)
-    np.testing.assert_allclose(axis[3:].reshape(3, 3), covariance, atol=1e-8)
+    np.testing.assert_allclose(axis["mean"], mean, atol=1e-7)
+    np.testing.assert_allclose(axis["covariance"], covariance, atol=1e-8)

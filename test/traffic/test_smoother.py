@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND, Tracks, Traffic
+from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND, Kind, Tracks, Traffic
 from drivestyle_ros.traffic.road import Road
 from drivestyle_ros.traffic.smoothing import Smoother
 
@@ -215,3 +215,23 @@ def test_an_empty_frame_a_full_one_and_one_with_no_road():
     assert (len(empty.gap), empty.ego_row) == (0, -1)
     assert (crowded.gap[:-1] == 6).all()
     assert (roadless.lane.tolist(), roadless.leader.tolist()) == ([0, 0], [1, -1])
+
+
+def test_a_given_size_is_kept_and_a_missing_one_is_the_usual_for_its_kind():
+    kinds = np.array([Kind.OBSTACLE, Kind.TRUCK, Kind.CAR, 200], np.uint8)
+    first, second = run(
+        replace(frame(time, [0, 400, 500, 600], length=length), kind=kinds)
+        for time, length in ((0, [500, np.nan, 5.2, 0]), (0.1, np.nan))
+    )
+    for traffic in (first, second):
+        assert traffic.length.tolist() == [500, 12, 5.2, 4.6]
+        assert traffic.sized.tolist() == [True, False, True, False]
+        assert traffic.kind[-1] == Kind.UNKNOWN
+
+
+@pytest.mark.parametrize("period", [0.5, 1.0])
+def test_a_slow_source_with_jitter_and_a_missed_frame_is_followed(period):
+    times = np.delete(period * (np.arange(40) + np.random.default_rng(0).uniform(-0.2, 0.2, 40)), 9)
+    results = run(frame(time, 20 * time + 0.1 * time**2, speed=np.nan) for time in times)
+    assert column(results, "age") == pytest.approx(times - times[0])
+    assert column(results, "speed")[5:] == pytest.approx(20 + 0.2 * times[5:], abs=0.1)

@@ -11,7 +11,7 @@ IDS = st.sampled_from([-1, 0, 1, 2, 3, 2**63 - 1, 1 - 2**63])
 
 @given(st.lists(st.tuples(st.integers(-2, 5), st.lists(IDS, max_size=8)), max_size=40))
 def test_it_remembers_what_a_dictionary_would(frames):
-    memory, known, now = TrackMemory(1, keep=0.3), {}, 1000
+    memory, known, now = TrackMemory((float, 1), keep=0.3), {}, 1000
     for step, ids in frames:
         now += step
         known = {key: seen for key, seen in known.items() if step > 0 and now - seen[0] <= 3}
@@ -28,7 +28,7 @@ def test_it_remembers_what_a_dictionary_would(frames):
 
 
 def test_a_track_that_began_again_gets_a_clean_row():
-    memory, counts = TrackMemory(1, keep=1.0), []
+    memory, counts = TrackMemory((float, 1), keep=1.0), []
     for frame, age in enumerate([0.0, 0.1, 0.2, 0.0, 0.1]):
         rows, _ = memory.visit(frame * TENTH, np.array([7]), np.array([age]))
         memory.state[rows] += 1
@@ -37,7 +37,7 @@ def test_a_track_that_began_again_gets_a_clean_row():
 
 
 def test_memory_is_flat_while_ids_come_and_go():
-    memory, sizes = TrackMemory(4, keep=0.5), []
+    memory, sizes = TrackMemory((float, 4), keep=0.5), []
     for frame in range(20_000):
         memory.visit(frame * TENTH, np.append(np.arange(frame, frame + 20), frame))
         sizes.append(len(memory.state))
