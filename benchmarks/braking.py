@@ -12,7 +12,7 @@ from benchmarks.timing import best_us
 from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.model import GRADED, BrakingModel
 from drivestyle_ros.braking.parameters import BrakingParameters
-from drivestyle_ros.io.can_logs import read_can_log
+from drivestyle_ros.io.formats.can_logs import read_can_log
 from drivestyle_ros.resources import MODELS
 from drivestyle_ros.training.braking.fit import observe
 from drivestyle_ros.training.braking.simulation import pressure_trips

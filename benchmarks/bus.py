@@ -9,7 +9,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 
 from benchmarks.live import STACK, LiveStack
-from drivestyle_ros.io.can_logs import read_can_log
+from drivestyle_ros.io.formats.can_logs import read_can_log
 from drivestyle_ros.io.ros import topics
 from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.messages import to_message

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.io.ngsim import HEADERLESS
+from drivestyle_ros.io.formats.ngsim import HEADERLESS
 
 PERIOD_ROWS = 1_200_000  # as in one of NGSIM's 15-minute periods
 LANES, ROAD = 5, 2100.0  # ft

@@ -9,7 +9,7 @@ import pytest
 
 from drivestyle_ros.cli.batch import replay_files
 from drivestyle_ros.cli.main import main
-from drivestyle_ros.io import highd
+from drivestyle_ros.io.formats import highd
 from drivestyle_ros.io.inputs import distinct_recordings, distinct_tables, named
 from drivestyle_ros.resources import DEMO_SCENE
 from drivestyle_ros.training.braking.simulation import phone_trips

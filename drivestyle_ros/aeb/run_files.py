@@ -13,7 +13,7 @@ from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.core.spreadsheet import write_csv
 from drivestyle_ros.core.units import LENGTH_UNITS, SPEED_UNITS, TIME_UNITS
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.tables import LINE, Column, read_table
+from drivestyle_ros.io.tables.reader import LINE, Column, read_table
 
 MAX_RUNS = 100_000
 SAME_VALUE = 0.1  # in SI; a quantity may be given twice, rounded in two units

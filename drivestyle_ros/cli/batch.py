@@ -15,7 +15,7 @@ from drivestyle_ros import __version__
 from drivestyle_ros.core.outputs import require_unused, staged
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import highd
+from drivestyle_ros.io.formats import highd
 from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.ros.configuration import PipelineParameters

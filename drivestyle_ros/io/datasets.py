@@ -10,24 +10,24 @@ from typing import Any
 import polars as pl
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import highd, ngsim
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.assembly import ONCOMING
 from drivestyle_ros.io.ego import with_egos
-from drivestyle_ros.io.layout import (
+from drivestyle_ros.io.formats import highd, ngsim
+from drivestyle_ros.io.formats.mapping import DATE, ColumnMapping
+from drivestyle_ros.io.formats.native import read_mapped
+from drivestyle_ros.io.line_files import given_line
+from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.io.roads import given_road
+from drivestyle_ros.io.tables.header import (
     Column,
     find_header,
     match_columns,
     require_columns,
     sample_lines,
 )
-from drivestyle_ros.io.line_files import given_line
-from drivestyle_ros.io.mapping import DATE, ColumnMapping
-from drivestyle_ros.io.native import read_mapped
-from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.io.roads import given_road
-from drivestyle_ros.io.tables import read_chunks
+from drivestyle_ros.io.tables.reader import read_chunks
 from drivestyle_ros.io.yaml_files import read_yaml
 
 _TABLE = re.compile(r"(\.(csv|tsv|txt|dat))?(\.gz|\.zip)?$", re.IGNORECASE)

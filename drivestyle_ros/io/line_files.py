@@ -16,7 +16,7 @@ def given_line(options: SceneParameters) -> ReferenceLine | None:
     """Imports on demand: a live adapter may need no Polars, and a conversion no Numba."""
     if not options.reference_line:
         return None
-    from drivestyle_ros.io.tables import Column, read_table
+    from drivestyle_ros.io.tables.reader import Column, read_table
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
     path = Path(options.reference_line).expanduser()

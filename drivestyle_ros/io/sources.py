@@ -8,9 +8,9 @@ from typing import Any
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.can_logs import is_can_log, read_can_log
 from drivestyle_ros.io.datasets import read_dataset, tables_in
-from drivestyle_ros.io.highd import tracks_of
+from drivestyle_ros.io.formats.can_logs import is_can_log, read_can_log
+from drivestyle_ros.io.formats.highd import tracks_of
 from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.source import CanFilter, Input, Message, Source

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from drivestyle_ros.core.outputs import first_unused
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.can_logs import is_can_log
+from drivestyle_ros.io.formats.can_logs import is_can_log
 from drivestyle_ros.io.options import add_input_options, input_options
 from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.executables import ros_context, spin

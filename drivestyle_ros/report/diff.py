@@ -9,7 +9,7 @@ import polars as pl
 from drivestyle_ros.core.spreadsheet import as_text
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.tables import LINE, Column, read_chunks
+from drivestyle_ros.io.tables.reader import LINE, Column, read_chunks
 from drivestyle_ros.report.folder import FORMAT_VERSION, SUMMARY, read_summary
 
 REPLAYS = ("first", "second")

@@ -15,7 +15,7 @@ from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.can_logs import read_can_log
+from drivestyle_ros.io.formats.can_logs import read_can_log
 
 DBC = """VERSION ""
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from drivestyle_ros.io.datasets import read_dataset
-from drivestyle_ros.io.ngsim import HEADERLESS
+from drivestyle_ros.io.formats.ngsim import HEADERLESS
 from drivestyle_ros.io.ordering import MEASURES
 from drivestyle_ros.io.parameters import InputOptions
 

@@ -9,8 +9,8 @@ from io_scenes import assert_same_recording, ngsim_table, read_saved
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.datasets import read_dataset, recording_from_table
+from drivestyle_ros.io.formats.native import write_tracks
 from drivestyle_ros.io.ids import vehicle_id
-from drivestyle_ros.io.native import write_tracks
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.roads import given_road
 from drivestyle_ros.traffic.frames import SECOND, Kind

@@ -17,10 +17,11 @@ from io_scenes import (
 
 from benchmarks.synthetic import write_ngsim
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import blocks, tables
 from drivestyle_ros.io.datasets import read_dataset, recording_from_table
-from drivestyle_ros.io.ngsim import HEADERLESS
+from drivestyle_ros.io.formats.ngsim import HEADERLESS
 from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.io.tables import blocks
+from drivestyle_ros.io.tables import reader as tables
 from drivestyle_ros.traffic.frames import SECOND, Kind
 from drivestyle_ros.traffic.road import LaneType
 

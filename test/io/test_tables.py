@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import blocks, tables
-from drivestyle_ros.io.tables import Column, read_table
+from drivestyle_ros.io.tables import blocks
+from drivestyle_ros.io.tables import reader as tables
+from drivestyle_ros.io.tables.reader import Column, read_table
 from drivestyle_ros.io.yaml_files import read_yaml
 
 COLUMNS = [Column("id", ("Veh_ID",), int), Column("speed"), Column("site", (), str, False)]

@@ -7,7 +7,7 @@ from io_scenes import FOOT, assert_same_recording, ngsim_table, read_saved
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.datasets import recording_from_table
-from drivestyle_ros.io.ngsim import HEADERLESS
+from drivestyle_ros.io.formats.ngsim import HEADERLESS
 from drivestyle_ros.io.parameters import InputOptions
 
 ALONG = pl.col("Local_Y", "v_Vel", "Space_Headway")

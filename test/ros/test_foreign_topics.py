@@ -11,7 +11,7 @@ from ros.graph import PATIENT
 from ros.scenes import ALONGSIDE, EGO, FOLLOWER, LEADER, frame
 
 from drivestyle_ros.braking.result import BrakeEvent, BrakingStyle
-from drivestyle_ros.io.can_logs import read_can_log
+from drivestyle_ros.io.formats.can_logs import read_can_log
 from drivestyle_ros.io.parameters import OBJECT_ARRAY, TRACKED_OBJECTS
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import STAGES

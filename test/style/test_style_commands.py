@@ -9,7 +9,7 @@ from style.followers import follow, recognise, together, waves
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.evaluation.style import folds, forecast, known_drivers
-from drivestyle_ros.io.native import write_tracks
+from drivestyle_ros.io.formats.native import write_tracks
 from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.style.result import Style
 from drivestyle_ros.training.style import examples, histories

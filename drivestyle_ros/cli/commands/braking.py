@@ -94,7 +94,7 @@ def _calibrate(arguments: Namespace) -> None:
     import yaml
 
     from drivestyle_ros.braking.profiles import BrakeDecoder, Profile
-    from drivestyle_ros.io.can_logs import is_can_log
+    from drivestyle_ros.io.formats.can_logs import is_can_log
     from drivestyle_ros.training.braking.calibration import calibrate
     from drivestyle_ros.training.braking.trip_files import read_can_trip, read_trips
 

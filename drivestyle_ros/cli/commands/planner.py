@@ -74,7 +74,7 @@ def _evaluate(arguments: Namespace) -> Outcome:
 
 
 def _simulate(arguments: Namespace) -> None:
-    from drivestyle_ros.io.native import write_tracks
+    from drivestyle_ros.io.formats.native import write_tracks
     from drivestyle_ros.simulation.scene import simulate_scene
 
     with staged(arguments.out) as draft:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.tables import LINE, Column, read_table
+from drivestyle_ros.io.tables.reader import LINE, Column, read_table
 from drivestyle_ros.mode.context import CRITERIA, HIGHEST, LOWEST, Context
 from drivestyle_ros.mode.result import MODES
 

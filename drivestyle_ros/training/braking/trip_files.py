@@ -11,8 +11,8 @@ from drivestyle_ros.braking.model import STYLES
 from drivestyle_ros.braking.profiles import BrakeDecoder
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.can_logs import read_can_log
-from drivestyle_ros.io.tables import LINE, Column, read_table
+from drivestyle_ros.io.formats.can_logs import read_can_log
+from drivestyle_ros.io.tables.reader import LINE, Column, read_table
 from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.training.braking.trips import Trip
 

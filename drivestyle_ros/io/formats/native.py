@@ -13,9 +13,9 @@ import polars as pl
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly, motion
 from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.formats.mapping import CENTRE_AHEAD, DATE, ROAD_COLUMNS, ColumnMapping
 from drivestyle_ros.io.groups import SAMPLE_ROWS, Groups
 from drivestyle_ros.io.ids import vehicle_id
-from drivestyle_ros.io.mapping import CENTRE_AHEAD, DATE, ROAD_COLUMNS, ColumnMapping
 from drivestyle_ros.io.ordering import MEASURES, Columns, as_table
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.roads import fit_boundaries, road_from, road_values

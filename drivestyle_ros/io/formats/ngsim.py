@@ -13,9 +13,8 @@ from drivestyle_ros.core.units import FOOT
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io import assembly
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.groups import Groups, Key
-from drivestyle_ros.io.ngsim_sites import road_of, site_of
-from drivestyle_ros.io.ngsim_units import (
+from drivestyle_ros.io.formats.ngsim_sites import road_of, site_of
+from drivestyle_ros.io.formats.ngsim_units import (
     USUAL_LENGTH,
     Read,
     check_against_map,
@@ -23,9 +22,10 @@ from drivestyle_ros.io.ngsim_units import (
     metres_per_unit,
     spacing_correction,
 )
+from drivestyle_ros.io.groups import Groups, Key
 from drivestyle_ros.io.ordering import Columns
 from drivestyle_ros.io.recording import Recording, frame_bounds
-from drivestyle_ros.io.tables import LINE, Column
+from drivestyle_ros.io.tables.reader import LINE, Column
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind
 
 _FIRST = (

@@ -6,9 +6,9 @@ import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.core.units import FOOT
-from drivestyle_ros.io.layout import plain_name
 from drivestyle_ros.io.ordering import Columns, as_table
 from drivestyle_ros.io.roads import LANE_WIDTH, fit_boundaries
+from drivestyle_ros.io.tables.header import plain_name
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType
 
 _NEAR_NOMINAL = 0.5  # m between a fitted line and that of 12 ft lanes

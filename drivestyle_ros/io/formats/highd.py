@@ -12,7 +12,7 @@ from drivestyle_ros.io import assembly
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.roads import road_from
-from drivestyle_ros.io.tables import Column, read_chunks, read_table
+from drivestyle_ros.io.tables.reader import Column, read_chunks, read_table
 from drivestyle_ros.traffic.frames import Kind
 
 COLUMNS = (

@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.blocks import CutShortError, read_blocks
-from drivestyle_ros.io.last_cell import ends_in_cut_cell
-from drivestyle_ros.io.layout import SPACES, Column, Headerless, Layout, find_layout
+from drivestyle_ros.io.tables.blocks import CutShortError, read_blocks
+from drivestyle_ros.io.tables.header import SPACES, Column, Headerless, Layout, find_layout
+from drivestyle_ros.io.tables.last_cell import ends_in_cut_cell
 
 __all__ = ["LINE", "Column", "Table", "read_chunks", "read_table"]
 

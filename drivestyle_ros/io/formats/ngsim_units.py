@@ -9,9 +9,9 @@ from drivestyle_ros.core.units import FOOT
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.groups import SAMPLE_ROWS
-from drivestyle_ros.io.layout import Column
 from drivestyle_ros.io.ordering import Columns, as_table
 from drivestyle_ros.io.roads import LANE_WIDTH
+from drivestyle_ros.io.tables.header import Column
 
 Read = Callable[[Sequence[Column], Account], Iterable[pl.DataFrame]]  # chunks of these columns
 

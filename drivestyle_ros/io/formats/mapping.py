@@ -6,7 +6,7 @@ from typing import Any
 
 from drivestyle_ros.core.units import LENGTH_UNITS, SPEED_UNITS, TIME_UNITS
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.layout import Column
+from drivestyle_ros.io.tables.header import Column
 from drivestyle_ros.traffic.frames import Kind
 
 DATE = "date"  # as a unit of time: text such as 2024-05-01T08:00:00.1

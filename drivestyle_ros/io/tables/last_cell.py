@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.layout import Layout, split_line
+from drivestyle_ros.io.tables.header import Layout, split_line
 
 _ENOUGH = 10  # cells, to show how a column is written
 _FINE = 3  # decimals; to lose later ones is no more than rounding

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median_low
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.blocks import read_blocks
+from drivestyle_ros.io.tables.blocks import read_blocks
 
 SPACES = " "  # as a separator: any run of blanks
 _SEPARATORS = (",", ";", "\t", "|", SPACES)

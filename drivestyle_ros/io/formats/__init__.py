@@ -1,0 +1,1 @@
+"""What the columns of each format mean, and how its rows become recordings."""

@@ -1,0 +1,1 @@
+"""Any table, as people and spreadsheets save it."""
