@@ -12,7 +12,7 @@ from benchmarks.timing import best_us
 from drivestyle_ros.aeb.model import SHAPE
 from drivestyle_ros.aeb.runs import features
 from drivestyle_ros.aeb.simulator import simulate_runs
-from drivestyle_ros.learning.network import Network
+from drivestyle_ros.core.network import Network
 from drivestyle_ros.learning.training import Samples, levenberg_marquardt, random_network
 
 RUNS, PEER_ITERATIONS = 1000, 200

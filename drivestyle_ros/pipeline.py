@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from drivestyle_ros.braking.classifier import BrakingClassifier
 from drivestyle_ros.braking.result import BrakeEvent, BrakeSignal, BrakingStyle, CanFrame
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.ros.configuration import PipelineParameters
-from drivestyle_ros.io.source import Message
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.selector import ModeSelector
+from drivestyle_ros.pipeline_inputs import Message, PipelineParameters
 from drivestyle_ros.planning.planner import Planner
 from drivestyle_ros.planning.result import Plan
 from drivestyle_ros.style.recogniser import StyleRecogniser

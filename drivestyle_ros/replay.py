@@ -16,9 +16,8 @@ from tqdm import tqdm
 from drivestyle_ros.braking.result import BrakeEvent
 from drivestyle_ros.io.datasets import recording_from_table
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.ros.configuration import PipelineParameters
-from drivestyle_ros.io.source import Message
 from drivestyle_ros.io.sources import open_input
+from drivestyle_ros.pipeline_inputs import Message, PipelineParameters
 from drivestyle_ros.report.folder import TABLES, RecordingWriter, write_summary
 from drivestyle_ros.report.tables import Tabulator
 

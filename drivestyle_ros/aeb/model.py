@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from drivestyle_ros.aeb.runs import FEATURES, features, input_faults
 from drivestyle_ros.core.arrays import Flags, Floats
 from drivestyle_ros.core.model_files import load_model, require_features, save_model
+from drivestyle_ros.core.network import Shape, forward
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.learning.network import Shape, forward
 
 SHAPE = Shape(len(FEATURES), 6, 1)
 CONFIDENCE = 0.95

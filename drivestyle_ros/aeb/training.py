@@ -8,8 +8,8 @@ import numpy as np
 from drivestyle_ros.aeb.model import CONFIDENCE, SHAPE, GapModel, TrainingRange
 from drivestyle_ros.aeb.runs import Runs, features
 from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.network import forward
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.learning.network import forward
 from drivestyle_ros.learning.starts import fit_network
 from drivestyle_ros.learning.training import Samples, levenberg_marquardt
 

@@ -22,10 +22,10 @@ SETTLED = 1.0  # s; a younger track's acceleration is mostly the filter's first 
 class BrakingClassifier:
     def __init__(self, parameters: BrakingParameters | None = None) -> None:
         self._parameters = given = parameters or BrakingParameters()
-        self._model = BrakingModel.load(Path(given.model or MODELS / "braking.json").expanduser())
+        self._model = BrakingModel.load(Path(given.model or MODELS / "braking.json"))
         profile = Profile.load(given.vehicle) if given.vehicle else Profile(self._model.thresholds)
         self._thresholds = profile.thresholds
-        self._decoder = BrakeDecoder(profile, Path(given.dbc).expanduser()) if given.dbc else None
+        self._decoder = BrakeDecoder(profile, Path(given.dbc)) if given.dbc else None
         self._timeout = round(given.signal_timeout * SECOND)
         self._reset()
         self._compile()

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.core.parameters import Parameters, parameter
+from drivestyle_ros.core.parameters import Parameters, parameter, path_parameter
 
 
 @dataclass(frozen=True)
 class BrakingParameters(Parameters):
-    vehicle: str = parameter(
-        "",
+    vehicle: str = path_parameter(
         "Vehicle profile: ford, honda, hyundai, toyota, vw or a YAML file; "
         "empty for a plain brake signal in MPa",
     )
-    dbc: str = parameter("", "DBC file that describes the profile's CAN signal")
-    model: str = parameter("", "Model from `drivestyle train braking`; empty for the shipped one")
+    dbc: str = path_parameter("DBC file that describes the profile's CAN signal")
+    model: str = path_parameter("Model from `drivestyle train braking`; empty for the shipped one")
     min_events: int = parameter(3, "The style is unknown before this many brakings", "", (1, 100))
     memory: int = parameter(32, "The posterior rests on this many latest brakings", "", (1, 1000))
     signal_timeout: float = parameter(

@@ -8,6 +8,7 @@ from typing import Any
 
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.braking.thresholds import Thresholds, finite_number
+from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.resources import CONFIG
 
@@ -27,10 +28,8 @@ class Profile:
     @classmethod
     def load(cls, vehicle: str) -> "Profile":
         """A shipped profile by name, or a YAML file."""
-        from drivestyle_ros.io.yaml_files import read_yaml
-
         shipped = {path.stem: path for path in sorted(VEHICLES.glob("*.yaml"))}
-        path = shipped.get(vehicle.lower(), Path(vehicle).expanduser())
+        path = shipped.get(vehicle.lower(), Path(vehicle))
         if not path.is_file():
             raise InputError(f"vehicle {vehicle}: not a file, nor one of {', '.join(shipped)}")
         given = read_yaml(path)

@@ -18,7 +18,7 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.formats import highd
 from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.ros.configuration import PipelineParameters
+from drivestyle_ros.pipeline_inputs import PipelineParameters
 from drivestyle_ros.replay import replay_to_folder
 from drivestyle_ros.report.folder import merge, read_summary
 
@@ -82,7 +82,7 @@ def _jobs(
         *(parameters.braking.vehicle, parameters.braking.dbc),
         *(stage.model for stage in (parameters.style, parameters.tendency, parameters.braking)),
     )
-    named = _versions(Path(text).expanduser() for text in files_named)
+    named = _versions(Path(text) for text in files_named)
     jobs = []
     for path in paths:
         ambiguous = namesakes[path.name.partition(".")[0]] > 1

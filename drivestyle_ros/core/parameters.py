@@ -1,6 +1,7 @@
 """One definition per parameter: validation, ROS declarations, config and docs derive from it."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
@@ -15,6 +16,7 @@ class Definition:
     unit: str
     limits: tuple[float, float] | None
     choices: tuple[str, ...]
+    is_path: bool = False
 
     def checked(self, name: str, value: Any) -> Any:
         """The value in the parameter's own type, or an InputError that says what is allowed."""
@@ -27,6 +29,8 @@ class Definition:
             raise InputError(f"parameter {name}: expected a finite number, got {value}")
         if self.limits and not self.limits[0] <= value <= self.limits[1]:
             raise InputError(f"parameter {name}: {value} is outside {self.allowed}")
+        if self.is_path:
+            return os.path.expanduser(value)  # a parameter file passes through no shell
         if not self.choices:
             return value
         for choice in self.choices:
@@ -51,6 +55,11 @@ def parameter[Value: bool | int | float | str](
     """Declares a field of a `Parameters` dataclass."""
     definition = Definition(default, meaning, unit, limits, choices)
     return field(default=default, metadata={"definition": definition})
+
+
+def path_parameter(meaning: str) -> str:
+    """Declares a field that names a file or folder, and is empty by default."""
+    return field(default="", metadata={"definition": Definition("", meaning, "", None, (), True)})
 
 
 @dataclass(frozen=True)

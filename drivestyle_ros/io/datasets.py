@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.assembly import ONCOMING
@@ -28,7 +29,6 @@ from drivestyle_ros.io.tables.header import (
     sample_lines,
 )
 from drivestyle_ros.io.tables.reader import read_chunks
-from drivestyle_ros.io.yaml_files import read_yaml
 
 _TABLE = re.compile(r"(\.(csv|tsv|txt|dat))?(\.gz|\.zip)?$", re.IGNORECASE)
 
@@ -141,7 +141,7 @@ def _refuse_line(path: Path | str, options: InputOptions) -> None:
 def _mapping(options: InputOptions) -> ColumnMapping:
     if not options.columns:
         return ColumnMapping()
-    return ColumnMapping.checked(read_yaml(Path(options.columns).expanduser()), options.columns)
+    return ColumnMapping.checked(read_yaml(Path(options.columns)), options.columns)
 
 
 def _not_empty(found: Iterable[Recording], account: Account) -> list[Recording]:

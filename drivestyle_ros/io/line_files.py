@@ -19,7 +19,7 @@ def given_line(options: SceneParameters) -> ReferenceLine | None:
     from drivestyle_ros.io.tables.reader import Column, read_table
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
-    path = Path(options.reference_line).expanduser()
+    path = Path(options.reference_line)
     columns = [Column("x", ("x_m", "east")), Column("y", ("y_m", "north"))]
     table = read_table(path, columns, {2: ("x", "y"), 3: ("x", "y", "z")})
     if table.losses.notes:

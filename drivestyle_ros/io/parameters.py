@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.core.parameters import Parameters, parameter
+from drivestyle_ros.core.parameters import Parameters, parameter, path_parameter
+from drivestyle_ros.traffic.parameters import CAR_LENGTH, CAR_WIDTH
 
 TRACKED_OBJECTS = "autoware_perception_msgs/msg/TrackedObjects"
 OBJECT_ARRAY = "derived_object_msgs/msg/ObjectArray"
@@ -13,18 +14,20 @@ OBJECT_TYPES = (TRACKED_OBJECTS, OBJECT_ARRAY)
 class SceneParameters(Parameters):
     """The road and the ego, which other people's messages and tables do not describe."""
 
-    road: str = parameter("", "YAML file of lane boundaries and types, in place of the input's")
+    road: str = path_parameter("YAML file of lane boundaries and types, in place of the input's")
     lane_widths: str = parameter(
         "", "Widths of the driving lanes from the left, such as 3.5,3.5; a short road file", "m"
     )
     reference_lane: int = parameter(
         0, "With lane_widths: the lane centred on d = 0; 0 puts the left edge there", "", (0, 32)
     )
-    reference_line: str = parameter(
-        "", "Table of x, y in metres along the road, in the direction of travel"
+    reference_line: str = path_parameter(
+        "Table of x, y in metres along the road, in the direction of travel"
     )
-    ego_length: float = parameter(4.6, "Length of an ego known from odometry", "m", (0.5, 30))
-    ego_width: float = parameter(1.8, "Width of an ego known from odometry", "m", (0.3, 4))
+    ego_length: float = parameter(
+        CAR_LENGTH, "Length of an ego known from odometry", "m", (0.5, 30)
+    )
+    ego_width: float = parameter(CAR_WIDTH, "Width of an ego known from odometry", "m", (0.3, 4))
     ego_wheelbase: float = parameter(
         2.8, "Autoware's odometry is at the rear axle, half this behind the centre", "m", (0, 20)
     )
@@ -48,7 +51,9 @@ class AdapterParameters(SceneParameters):
 @dataclass(frozen=True)
 class InputOptions(SceneParameters):
     ego: int = parameter(-1, "Id of the ego; -1 keeps the input's, or chooses one", "", (-1, 2**63))
-    columns: str = parameter("", "YAML file that maps the columns and units of any table of tracks")
+    columns: str = path_parameter(
+        "YAML file that maps the columns and units of any table of tracks"
+    )
     units: str = parameter(
         "auto", "Unit of length in an NGSIM table", choices=("auto", "feet", "metres")
     )

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import SceneParameters
-from drivestyle_ros.io.yaml_files import read_yaml
 from drivestyle_ros.traffic.road import MAX_LANES, LaneType, Road, RoadType
 
 LANE_WIDTH = 3.6576  # m, 12 ft
@@ -26,9 +26,7 @@ def given_road(options: SceneParameters) -> Road | None:
     if options.road and options.lane_widths:
         raise InputError("give either a road file or lane widths, not both")
     if options.road:
-        return road_from(
-            read_yaml(Path(options.road).expanduser()), options.road, options.reference_lane
-        )
+        return road_from(read_yaml(Path(options.road)), options.road, options.reference_lane)
     if options.lane_widths:
         values = {"lane_widths": options.lane_widths}
         return road_from(values, "lane widths", options.reference_lane)

@@ -6,17 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from drivestyle_ros.braking.result import BrakeSignal, CanFrame
-from drivestyle_ros.io.ros import topics
-from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks
+from drivestyle_ros.pipeline_inputs import Message
+from drivestyle_ros.traffic.frames import NO_VEHICLE
 from drivestyle_ros.traffic.road import Road
 
 if TYPE_CHECKING:
     from drivestyle_ros.io.recording import Recording
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
-Message = Tracks | CanFrame | BrakeSignal
-TOPIC_OF = {Tracks: topics.TRACKS, CanFrame: topics.CAN, BrakeSignal: topics.BRAKE_SIGNAL}
 CanFilter = Callable[[int], bool] | None  # whether frames of a CAN id are needed
 
 

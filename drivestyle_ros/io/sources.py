@@ -13,8 +13,9 @@ from drivestyle_ros.io.formats.can_logs import is_can_log, read_can_log
 from drivestyle_ros.io.formats.highd import tracks_of
 from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.source import CanFilter, Input, Message, Source
+from drivestyle_ros.io.source import CanFilter, Input, Source
 from drivestyle_ros.io.streams import CountedStream
+from drivestyle_ros.pipeline_inputs import Message
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
 __all__ = ["Input", "Source", "expand_inputs", "open_input"]

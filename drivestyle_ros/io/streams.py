@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.source import Message
+from drivestyle_ros.pipeline_inputs import Message
 
 
 @dataclass

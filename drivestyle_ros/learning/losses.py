@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
-from drivestyle_ros.learning.network import Shape, forward
+from drivestyle_ros.core.network import Shape, forward, log_softmax
 
 
 class Samples(NamedTuple):
@@ -46,10 +46,6 @@ def curvature(shape: Shape, weights: Floats, x: Floats) -> Floats:
     mixed = (gram[:split, split:, None] * factors[:, None]).reshape(split, -1)
     second = np.kron(gram[split:, split:], np.eye(shape.outputs))
     return np.block([[first, mixed], [mixed.T, second]]) * (2 / (len(x) * shape.outputs))
-
-
-def log_softmax(outputs: Floats) -> Floats:
-    return outputs - np.logaddexp.reduce(outputs, axis=-1, keepdims=True)
 
 
 def _cross_entropy(shape: Shape, weights: Floats, samples: Samples) -> Floats:

@@ -12,8 +12,8 @@ from itertools import count
 import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.network import Network, Shape
 from drivestyle_ros.learning.losses import Samples, mean_squared_error
-from drivestyle_ros.learning.network import Network, Shape
 
 Proposals = Generator[Floats, Floats, None]
 Strategy = Callable[[np.random.Generator, int, int, int], Proposals]

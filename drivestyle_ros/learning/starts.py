@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
-from drivestyle_ros.learning.network import Network, Shape
+from drivestyle_ros.core.network import Network, Shape
 from drivestyle_ros.learning.searches import search_start
 from drivestyle_ros.learning.training import Samples, Trained, random_network
 

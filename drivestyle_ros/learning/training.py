@@ -10,8 +10,8 @@ from itertools import islice
 import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.network import Network, Shape
 from drivestyle_ros.learning.losses import SQUARED_ERROR, Loss, Samples
-from drivestyle_ros.learning.network import Network, Shape
 
 FIRST_DAMPING, MIN_DAMPING, MAX_DAMPING = 1e-2, 1e-12, 1e8
 CONVERGED = 1e-7  # relative gain of an epoch

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.core.parameters import Parameters, parameter
+from drivestyle_ros.core.parameters import Parameters, parameter, path_parameter
 
 
 @dataclass(frozen=True)
 class ModeParameters(Parameters):
-    database: str = parameter(
-        "", "SQLite file of drivers, ratings and decisions; empty to remember nothing between runs"
+    database: str = path_parameter(
+        "SQLite file of drivers, ratings and decisions; empty to remember nothing between runs"
     )
     driver: str = parameter("default", "Whose weights, ratings and decisions apply")
     surface: str = parameter(

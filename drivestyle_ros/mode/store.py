@@ -50,7 +50,7 @@ class Store:
     def __init__(self, database: str, driver: str) -> None:
         self._name, self._driver = database, driver
         with self._named_errors():
-            place = Path(database).expanduser().resolve() if database else ":memory:"
+            place = Path(database).resolve() if database else ":memory:"
             self._connection = sqlite3.connect(place, timeout=LOCK_WAIT, isolation_level=None)
         try:
             self._check_or_create()

@@ -14,9 +14,9 @@ from rosgraph_msgs.msg import Clock
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.codec import TOPIC_OF
 from drivestyle_ros.io.ros.configuration import NODE_PARAMETERS, node_name
 from drivestyle_ros.io.ros.node_parameters import PlayerParameters
-from drivestyle_ros.io.source import TOPIC_OF
 from drivestyle_ros.io.sources import Input, Source, open_input
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.health import READY
@@ -38,7 +38,7 @@ class PlayerNode(StackNode):
         self._settings = settings = self.declared(PlayerParameters)
         if not settings.input:
             raise InputError("parameter input: name a data set, CAN log or bag to play")
-        self.opened = open_input(Path(settings.input).expanduser(), self.declared(InputOptions))
+        self.opened = open_input(Path(settings.input), self.declared(InputOptions))
         self.source = _choose(self.opened, settings)
         self._awaited = {self._full_name(role) for role in settings.wait_for.split(",") if role}
         self._stopping, self._decided = Event(), Event()

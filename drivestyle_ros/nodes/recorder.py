@@ -35,7 +35,7 @@ class RecorderNode(StackNode):
         self._last: Traffic | None = None
         self._first_onset: int | None = None
         self._staging = ExitStack()
-        self._folder = self._staging.enter_context(staged(Path(settings.out).expanduser()))
+        self._folder = self._staging.enter_context(staged(Path(settings.out)))
         self._folder.mkdir()
         self._writer = RecordingWriter(self._folder, name)
         self._joined = JoinedInputs(

@@ -8,8 +8,7 @@ import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.core.model_files import load_model, require_features, save_model
-from drivestyle_ros.learning.losses import log_softmax
-from drivestyle_ros.learning.network import Network
+from drivestyle_ros.core.network import Network, log_softmax
 from drivestyle_ros.resources import MODELS
 from drivestyle_ros.style.features import FEATURES
 from drivestyle_ros.style.result import STYLE_NAMES

@@ -21,7 +21,7 @@ _OBSTACLE = int(Kind.OBSTACLE)
 class StyleRecogniser:
     def __init__(self, parameters: StyleParameters | None = None) -> None:
         given = parameters or StyleParameters()
-        network = load_network(Path(given.model).expanduser() if given.model else SHIPPED)
+        network = load_network(Path(given.model) if given.model else SHIPPED)
         self._layers = network.shape.layers(network.weights)
         self._unknown_time = given.unknown_time
         self._observer = Observer()

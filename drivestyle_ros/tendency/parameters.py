@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.core.parameters import Parameters, parameter
+from drivestyle_ros.core.parameters import Parameters, parameter, path_parameter
 
 
 @dataclass(frozen=True)
 class TendencyParameters(Parameters):
-    model: str = parameter("", "File from `drivestyle train tendency`; empty for the shipped model")
+    model: str = path_parameter(
+        "File from `drivestyle train tendency`; empty for the shipped model"
+    )
     thresholds: str = parameter(
         "model",
         "The model's own thresholds, or the paper's, which suit only free flow as clean as highD's",

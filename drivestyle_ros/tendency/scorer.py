@@ -27,7 +27,7 @@ _SUMS = _RECENT + LAG + 1
 class TendencyScorer:
     def __init__(self, parameters: TendencyParameters | None = None) -> None:
         given = parameters or TendencyParameters()
-        model = TendencyModel.load(Path(given.model).expanduser() if given.model else SHIPPED)
+        model = TendencyModel.load(Path(given.model) if given.model else SHIPPED)
         scoring = HIGHD if given.thresholds == "highd" else model.thresholds
         front, rear = zip(model.primitives, model.thresholds, scoring, strict=True)
         self._front = RoleFilter(*front, given.memory, offset=0)

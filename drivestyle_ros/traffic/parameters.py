@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from drivestyle_ros.core.parameters import Parameters, parameter
 
+# Here and not in `sizes`, because the command's help shows them and must not wait for NumPy.
+CAR_LENGTH, CAR_WIDTH = 4.6, 1.8  # m
+
 
 @dataclass(frozen=True)
 class SmoothingParameters(Parameters):

@@ -3,8 +3,10 @@
 import numpy as np
 
 from drivestyle_ros.traffic.frames import Kind
+from drivestyle_ros.traffic.parameters import CAR_LENGTH, CAR_WIDTH
 
-CAR_LENGTH, CAR_WIDTH = 4.6, 1.8
+__all__ = ["CAR_LENGTH", "CAR_WIDTH", "LARGEST_SIZE", "USUAL_SIZE"]
+
 _ARTICULATED_TRUCK = (22.0, 2.6)  # a tractor with a 53 ft trailer
 
 # The usual size, and the largest that is still usual.

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.tables import blocks
 from drivestyle_ros.io.tables import reader as tables
 from drivestyle_ros.io.tables.reader import Column, read_table
-from drivestyle_ros.io.yaml_files import read_yaml
 
 COLUMNS = [Column("id", ("Veh_ID",), int), Column("speed"), Column("site", (), str, False)]
 ROWS = [(1001, 1234.5, "a"), (2, -0.25, "b"), (3, None, None), (4, 7.0, "a")]

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from drivestyle_ros.learning.network import Network, Shape, forward
+from drivestyle_ros.core.network import Network, Shape, forward
 
 SHAPE = Shape(3, 4, 2)
 
@@ -55,6 +55,6 @@ def test_a_network_that_does_not_fit_is_refused(network, change, cause):
 
 
 def test_inference_imports_no_training_library():
-    code = "import sys, drivestyle_ros.learning.network; print(*sys.modules)"
+    code = "import sys, drivestyle_ros.core.network; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "sklearn", "polars"} & set(loaded)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from drivestyle_ros.learning.network import Shape
+from drivestyle_ros.core.network import Shape
 from drivestyle_ros.learning.searches import SEARCHES, search, search_start
 from drivestyle_ros.learning.training import Samples
 

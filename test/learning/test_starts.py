@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from drivestyle_ros.learning.network import Shape
+from drivestyle_ros.core.network import Shape
 from drivestyle_ros.learning.searches import SEARCHES
 from drivestyle_ros.learning.starts import BUDGET, fit_network
 from drivestyle_ros.learning.training import Samples, gradient_descent

@@ -6,6 +6,7 @@ from scipy.optimize import approx_fprime, least_squares
 from scipy.special import softmax
 from sklearn.metrics import log_loss
 
+from drivestyle_ros.core.network import Network, Shape
 from drivestyle_ros.learning.losses import (
     CROSS_ENTROPY,
     Samples,
@@ -13,7 +14,6 @@ from drivestyle_ros.learning.losses import (
     error_gradient,
     mean_squared_error,
 )
-from drivestyle_ros.learning.network import Network, Shape
 from drivestyle_ros.learning.training import (
     gradient_descent,
     levenberg_marquardt,

@@ -9,7 +9,8 @@ import pytest
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros import topics
-from drivestyle_ros.io.ros.configuration import PipelineParameters, read_parameters
+from drivestyle_ros.io.ros.configuration import read_parameters
+from drivestyle_ros.pipeline_inputs import PipelineParameters
 from drivestyle_ros.resources import CONFIG
 
 ROOT = Path(__file__).parents[2]

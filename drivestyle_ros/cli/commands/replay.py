@@ -34,7 +34,8 @@ def register(commands: Commands) -> None:
 def _replay(arguments: Namespace) -> None:
     from drivestyle_ros.cli.batch import replay_files
     from drivestyle_ros.io.account import describe_account
-    from drivestyle_ros.io.ros.configuration import PipelineParameters, read_parameters
+    from drivestyle_ros.io.ros.configuration import read_parameters
+    from drivestyle_ros.pipeline_inputs import PipelineParameters
     from drivestyle_ros.report.digest import describe
 
     parameters = read_parameters(arguments.params) if arguments.params else PipelineParameters()

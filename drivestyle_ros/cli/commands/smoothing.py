@@ -30,7 +30,8 @@ def register(commands: Commands) -> None:
 def _evaluate(arguments: Namespace) -> Outcome:
     from drivestyle_ros.evaluation.smoothing import evaluate_smoothing
     from drivestyle_ros.io.datasets import read_dataset
-    from drivestyle_ros.io.ros.configuration import PipelineParameters, read_parameters
+    from drivestyle_ros.io.ros.configuration import read_parameters
+    from drivestyle_ros.pipeline_inputs import PipelineParameters
     from drivestyle_ros.traffic.frames import NO_VEHICLE
 
     parameters = read_parameters(arguments.params) if arguments.params else PipelineParameters()

@@ -11,9 +11,9 @@ from sklearn.svm import SVC
 from drivestyle_ros.braking.model import CODE, FEATURES, STYLES, BrakingModel
 from drivestyle_ros.braking.thresholds import Thresholds
 from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.network import Shape
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.braking.unseen_drivers import likeliest
-from drivestyle_ros.learning.network import Shape
 from drivestyle_ros.learning.training import Samples, gradient_descent, random_network
 from drivestyle_ros.training.braking.calibration import calibrate
 from drivestyle_ros.training.braking.fit import SEQUENCE, Run, fit_default, fit_paper, observe

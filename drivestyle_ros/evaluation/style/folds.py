@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from drivestyle_ros.core.arrays import Flags, Floats
+from drivestyle_ros.core.network import Network
 from drivestyle_ros.core.workers import Workers
-from drivestyle_ros.learning.network import Network
 from drivestyle_ros.style.model import CLASSES, probabilities
 from drivestyle_ros.training.style.fit import train_network
 from drivestyle_ros.training.style.histories import FEATURES

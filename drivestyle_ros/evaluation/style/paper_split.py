@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from drivestyle_ros.core.arrays import Flags, Floats, Ints
-from drivestyle_ros.learning.losses import CROSS_ENTROPY, Samples, log_softmax
-from drivestyle_ros.learning.network import Network, Shape
+from drivestyle_ros.core.network import Network, Shape, log_softmax
+from drivestyle_ros.learning.losses import CROSS_ENTROPY, Samples
 from drivestyle_ros.learning.starts import Fit, fit_network
 from drivestyle_ros.learning.training import Trained, levenberg_marquardt
 

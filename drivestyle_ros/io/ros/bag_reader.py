@@ -21,8 +21,9 @@ from drivestyle_ros.io.roads import given_road
 from drivestyle_ros.io.ros import adapters, codec, topics
 from drivestyle_ros.io.ros.bag_files import BagFile
 from drivestyle_ros.io.ros.bag_types import CAN_FRAME, ODOMETRY, PATH, recorded_types
-from drivestyle_ros.io.source import CanFilter, Input, Message, Source
+from drivestyle_ros.io.source import CanFilter, Input, Source
 from drivestyle_ros.io.streams import CountedStream
+from drivestyle_ros.pipeline_inputs import Message
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 

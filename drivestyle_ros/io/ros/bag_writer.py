@@ -20,8 +20,9 @@ from tqdm import tqdm
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.bag_types import PATH, BagFactory, known_types
+from drivestyle_ros.io.ros.codec import TOPIC_OF
 from drivestyle_ros.io.ros.tracks_cdr import tracks_cdr
-from drivestyle_ros.io.source import TOPIC_OF, Source
+from drivestyle_ros.io.source import Source
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
 
 METADATA_VERSION: Final = 8  # Jazzy writes 9 and reads 8, whose QoS older releases understand too

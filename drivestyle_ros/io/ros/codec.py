@@ -10,13 +10,16 @@ from typing import Any, Protocol, get_origin, get_type_hints
 
 import numpy as np
 
+from drivestyle_ros.braking.result import BrakeSignal, CanFrame
 from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.ros import topics
 from drivestyle_ros.traffic.frames import SECOND, Tracks, Traffic
 from drivestyle_ros.traffic.road import Road
 
 PACKAGE = "drivestyle_ros"
 ROAD_FRAME = "road"
+TOPIC_OF = {Tracks: topics.TRACKS, CanFrame: topics.CAN, BrakeSignal: topics.BRAKE_SIGNAL}
 
 
 _DTYPES: dict[Any, Any] = {Floats: np.float64, Ints: np.int64, Codes: np.uint8, Flags: np.bool_}

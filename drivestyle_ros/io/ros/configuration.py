@@ -1,7 +1,6 @@
 """Which parameters each node has, and the ROS parameter file that `replay` shares with them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -11,6 +10,7 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import AdapterParameters, InputOptions
 from drivestyle_ros.io.ros import node_parameters as ros
 from drivestyle_ros.mode.parameters import ModeParameters
+from drivestyle_ros.pipeline_inputs import PipelineParameters
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.tendency.parameters import TendencyParameters
@@ -32,16 +32,6 @@ _EVERY_NODE = ("*", "**")
 _ROS_OWN = {"use_sim_time", "start_type_description_service", "qos_overrides"}
 
 
-@dataclass(frozen=True)
-class PipelineParameters:
-    smoothing: SmoothingParameters = field(default_factory=SmoothingParameters)
-    style: StyleParameters = field(default_factory=StyleParameters)
-    tendency: TendencyParameters = field(default_factory=TendencyParameters)
-    braking: BrakingParameters = field(default_factory=BrakingParameters)
-    mode: ModeParameters = field(default_factory=ModeParameters)
-    planner: PlannerParameters = field(default_factory=PlannerParameters)
-
-
 STAGES: dict[str, type[Parameters]] = get_type_hints(PipelineParameters)
 
 
@@ -51,7 +41,7 @@ def node_name(role: str) -> str:
 
 def read_parameters(path: Path) -> PipelineParameters:
     """The stages' part of a ROS parameter file. Other packages' nodes may share the file."""
-    from drivestyle_ros.io.yaml_files import read_yaml
+    from drivestyle_ros.core.yaml_files import read_yaml
 
     document = read_yaml(path)
     try:

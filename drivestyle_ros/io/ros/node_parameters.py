@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from drivestyle_ros.core.parameters import Parameters, parameter
+from drivestyle_ros.core.parameters import Parameters, parameter, path_parameter
 from drivestyle_ros.io.ros import topics
 
 _WAIT = (0.001, 600)
@@ -35,7 +35,7 @@ class PlannerNodeParameters(Parameters):
 
 @dataclass(frozen=True)
 class PlayerParameters(Parameters):
-    input: str = parameter("", "Data set, CAN log or bag to play")
+    input: str = path_parameter("Data set, CAN log or bag to play")
     recording: str = parameter("", "Which of the input's recordings; empty for the first")
     rate: float = parameter(
         1.0, "Playback speed; 0 sends each frame once the last is decided", "", (0, 1000)
@@ -49,5 +49,5 @@ class PlayerParameters(Parameters):
 
 @dataclass(frozen=True)
 class RecorderParameters(Parameters):
-    out: str = parameter("", "A new folder for the tables and the report, written at shutdown")
+    out: str = path_parameter("A new folder for the tables and the report, written at shutdown")
     join_wait: float = parameter(5.0, "How long a frame waits for its results", "s", _WAIT)

@@ -6,8 +6,8 @@ The loss is the cross-entropy, which is least for calibrated probabilities.
 import numpy as np
 import polars as pl
 
+from drivestyle_ros.core.network import Network, Shape
 from drivestyle_ros.learning.losses import CROSS_ENTROPY, Samples
-from drivestyle_ros.learning.network import Network, Shape
 from drivestyle_ros.learning.searches import search_start
 from drivestyle_ros.learning.training import levenberg_marquardt
 from drivestyle_ros.style.features import PERSONAL

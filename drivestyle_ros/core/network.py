@@ -34,6 +34,10 @@ def forward(shape: Shape, weights: Floats, x: Floats) -> tuple[Floats, Floats]:
     return hidden, hidden @ second[..., :-1, :] + second[..., -1:, :]
 
 
+def log_softmax(outputs: Floats) -> Floats:
+    return outputs - np.logaddexp.reduce(outputs, axis=-1, keepdims=True)
+
+
 @dataclass(frozen=True, eq=False)
 class Network:
     shape: Shape
