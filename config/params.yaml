@@ -35,6 +35,15 @@
     # A finished primitive's weight in the score falls to 1/e in this time (s)
     memory: 15.0
 
+/**/drivestyle_prediction:
+  ros__parameters:
+    # File from `drivestyle train prediction`; empty for the shipped model
+    model: ""
+    # Learn how each driver follows; if false, all are average people
+    adapt: true
+    # Update `p_yield` from how a driver answers the ego
+    learn_yielding: true
+
 /**/drivestyle_braking:
   ros__parameters:
     # Vehicle profile: ford, honda, hyundai, toyota, vw or a YAML file; empty for a plain brake signal in MPa

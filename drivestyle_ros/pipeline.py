@@ -11,6 +11,8 @@ from drivestyle_ros.mode.selector import ModeSelector
 from drivestyle_ros.pipeline_inputs import Message, PipelineParameters
 from drivestyle_ros.planning.planner import Planner
 from drivestyle_ros.planning.result import Plan
+from drivestyle_ros.prediction.predictor import Predictor
+from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.recogniser import StyleRecogniser
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
@@ -26,6 +28,7 @@ class Step:
     traffic: Traffic
     styles: Styles
     tendencies: Tendencies
+    predictions: Predictions
     braking: BrakingStyle
     events: list[BrakeEvent]
     mode: DrivingMode
@@ -38,6 +41,7 @@ class Pipeline:
         self.smoothing = Smoother(given.smoothing)
         self.style = StyleRecogniser(given.style)
         self.tendency = TendencyScorer(given.tendency)
+        self.prediction = Predictor(given.prediction)
         self.braking = BrakingClassifier(given.braking)
         self.mode = ModeSelector(given.mode)
         self.planner = Planner(given.planner)
@@ -46,10 +50,11 @@ class Pipeline:
         traffic = self.smoothing.step(tracks)
         styles = self.style.step(traffic)
         tendencies = self.tendency.step(traffic)
+        predictions = self.prediction.step(traffic, styles, tendencies)
         braking, events = self.braking.step(traffic)
         mode = self.mode.step(traffic, braking)
-        plan = self.planner.step(traffic, styles, tendencies, mode)
-        return Step(traffic, styles, tendencies, braking, events, mode, plan)
+        plan = self.planner.step(traffic, styles, tendencies, mode, predictions)
+        return Step(traffic, styles, tendencies, predictions, braking, events, mode, plan)
 
     def run(
         self, messages: Iterable[Message], warn: Callable[[str], None]

@@ -26,6 +26,7 @@ from drivestyle_ros.planning.result import REQUESTS, LaneRequest, Plan
 from drivestyle_ros.planning.surroundings import VEHICLE, Scene, Surroundings
 from drivestyle_ros.planning.verdict import CLEAR, Verdict, explained
 from drivestyle_ros.planning.wishes import Wish, forced_wishes, free_wishes, usable_lanes
+from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic
@@ -74,6 +75,7 @@ class Planner:
         styles: Styles | None,
         tendencies: Tendencies | None,
         mode: DrivingMode | None,
+        predictions: Predictions | None = None,
     ) -> Plan:
         """None is a result that is stale or missing; no change starts without it."""
         stamp, road = traffic.stamp, traffic.road

@@ -12,6 +12,7 @@ from drivestyle_ros.io.ros import node_parameters as ros
 from drivestyle_ros.mode.parameters import ModeParameters
 from drivestyle_ros.pipeline_inputs import PipelineParameters
 from drivestyle_ros.planning.parameters import PlannerParameters
+from drivestyle_ros.prediction.parameters import PredictionParameters
 from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.traffic.parameters import SmoothingParameters
@@ -20,6 +21,7 @@ NODE_PARAMETERS: dict[str, tuple[type[Parameters], ...]] = {
     "smoothing": (SmoothingParameters,),
     "style": (StyleParameters,),
     "tendency": (TendencyParameters,),
+    "prediction": (PredictionParameters,),
     "braking": (BrakingParameters, ros.BrakingNodeParameters),
     "mode": (ModeParameters, ros.ModeNodeParameters),
     "planner": (PlannerParameters, ros.PlannerNodeParameters),

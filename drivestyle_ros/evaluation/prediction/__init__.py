@@ -1,0 +1,1 @@
+"""Judging the prediction stage on drivers that it has not seen."""

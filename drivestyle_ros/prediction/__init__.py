@@ -1,0 +1,1 @@
+"""What each driver will do next, and how it will answer the ego."""

@@ -1,0 +1,160 @@
+"""What watching a driver teaches: its habits, its unrest, and which law it obeys.
+
+Each second of undisturbed following is one sample. Drivers in one place tend to be of one kind, so
+each also adds to the evidence about the whole traffic, which a newcomer inherits.
+"""
+
+import math
+
+from numba import njit
+
+from drivestyle_ros.core.arrays import Record, record
+from drivestyle_ros.prediction import idm_filter
+from drivestyle_ros.prediction.driver import as_person
+from drivestyle_ros.prediction.idm_filter import CUSHION, CUSHION_SD, ESTIMATE, USUAL_CUSHION
+
+WINDOW = 0.95  # s, so that frames a second apart each end one
+SETTLING = 0.5  # s that the smoother needs after a start or a disturbance
+NEW_LEADER = 3.0  # m by which the gap jumps
+HABIT_MEMORY = 20.0  # s
+MOVING = 0.5  # m/s; a standing vehicle may be waiting for anything
+USUAL_UNREST, LEAST_UNREST = 0.4, 0.1  # m/s2
+OWN_SAMPLES, TRAFFIC_SAMPLES = 10.0, 100.0  # in the running means of unrest
+LEAST_NOISE = 0.03  # m/s2
+IDM_PRIOR, MAX_EVIDENCE = -2.5, 8.0  # log odds
+SHARING = 0.3  # of a driver's evidence, which counts for the traffic
+
+_WINDOW = record(
+    time=float,  # negative while settling
+    first_speed=float,
+    speed=float,  # this and the rest are integrals over time
+    inverse_gap=float,
+    closing=float,
+)
+HISTORY = record(
+    watched=float,  # s
+    usual_speed=float,
+    followed=float,  # s
+    following_speed=float,
+    following_gap=float,
+    last_gap=float,
+    last_speed=float,
+    last_closing=float,
+    window=_WINDOW,
+    samples=float,
+    unrest=float,  # the mean miss of the law that fits better
+    evidence=float,  # log odds for the IDM
+    estimate=ESTIMATE,
+)
+TRAFFIC = record(samples=float, unrest=float, evidence=float, cushion=CUSHION)
+
+
+@njit(cache=True)
+def forget(traffic: Record) -> None:
+    traffic.samples, traffic.unrest, traffic.evidence = 3.0, USUAL_UNREST, 0.0
+    traffic.cushion.mean, traffic.cushion.variance = USUAL_CUSHION, CUSHION_SD**2
+
+
+@njit(cache=True)
+def disturb(history: Record) -> None:
+    """What the driver does now says nothing of how it follows."""
+    history.window.time = -SETTLING
+
+
+@njit(cache=True, error_model="numpy")
+def watch(
+    history: Record, traffic: Record, driver: Record, vehicle: Record, dt: float, typical: bool
+) -> None:
+    """One frame. A `typical` vehicle, which the ego is not, speaks for the traffic too."""
+    speed, gap, window = max(vehicle.speed, 0.0), max(vehicle.gap, 0.1), history.window
+    closing = speed - vehicle.lead_speed if gap < math.inf else 0.0
+    led = gap < 20 + 4 * speed
+    if not history.watched:
+        idm_filter.begin(history.estimate, speed, led, traffic.cushion.mean)
+        disturb(history)
+    elif abs(gap + closing * dt - history.last_gap) > NEW_LEADER:
+        disturb(history)
+    weight = max(dt, 0.01)
+    history.watched = min(history.watched + weight, HABIT_MEMORY)
+    history.usual_speed += (speed - history.usual_speed) * weight / history.watched
+    if led:
+        history.followed = min(history.followed + weight, HABIT_MEMORY)
+        history.following_speed += (speed - history.following_speed) * weight / history.followed
+        history.following_gap += (gap - history.following_gap) * weight / history.followed
+    if window.time < 0:
+        window.time = min(window.time + dt, 0.0)
+        _open(window, speed, window.time)
+    else:
+        window.time += dt
+        window.speed += dt * (speed + history.last_speed) / 2
+        window.inverse_gap += dt * (1 / gap + 1 / history.last_gap) / 2
+        window.closing += dt * (closing + history.last_closing) / 2
+        if window.time >= WINDOW:
+            _learn(history, traffic, driver, speed, typical)
+            _open(window, speed, 0.0)
+    history.last_speed, history.last_gap, history.last_closing = speed, gap, closing
+
+
+@njit(cache=True, inline="always")
+def _open(window: Record, speed: float, time: float) -> None:
+    window.time, window.first_speed = time, speed
+    window.speed = window.inverse_gap = window.closing = 0.0
+
+
+@njit(cache=True, error_model="numpy")
+def _learn(history: Record, traffic: Record, driver: Record, now: float, typical: bool) -> None:
+    window = history.window
+    speed, closing = window.speed / window.time, window.closing / window.time
+    gap, acceleration = window.time / window.inverse_gap, (now - window.first_speed) / window.time
+    if min(now, window.first_speed) < MOVING:
+        return
+    describe(history, traffic, driver)
+    noise = max(traffic.unrest, LEAST_NOISE) * 1.5
+    trust = driver.p_idm * typical
+    miss, doubt = idm_filter.update(
+        history.estimate, traffic.cushion, speed, gap, closing, acceleration, noise, trust
+    )
+    if doubt == math.inf:
+        return
+    person_miss = acceleration - as_person(driver, speed, 0.0, gap, speed - closing, 0.0, 1e3)
+    evidence = _log_density(miss, math.hypot(doubt, 0.06)) - _log_density(person_miss, 0.3)
+    history.evidence = min(max(history.evidence + evidence, -MAX_EVIDENCE), MAX_EVIDENCE)
+    least = min(abs(miss), abs(person_miss))
+    history.samples = min(history.samples + 1, OWN_SAMPLES)
+    history.unrest += (least - history.unrest) / history.samples
+    if typical:
+        total = traffic.evidence + SHARING * evidence
+        traffic.evidence = min(max(total, -MAX_EVIDENCE), MAX_EVIDENCE)
+        traffic.samples = min(traffic.samples + 1, TRAFFIC_SAMPLES)
+        traffic.unrest += (least - traffic.unrest) / traffic.samples
+
+
+@njit(cache=True, inline="always")
+def _log_density(miss: float, scale: float) -> float:
+    """Of Student's t with three degrees of freedom, but for a constant."""
+    return -math.log(scale) - 2 * math.log(1 + (miss / scale) ** 2 / 3)
+
+
+@njit(cache=True, error_model="numpy")
+def describe(history: Record, traffic: Record, driver: Record) -> None:
+    """Makes an average `driver` this one."""
+    if not history.watched:
+        return
+    driver.usual_speed = history.usual_speed
+    if history.followed:  # half of a departure from 4 m + 1 s is habit, and the rest is chance
+        driver.gap_factor = math.sqrt(history.following_gap / (4 + history.following_speed))
+    p_idm = 1 / (1 + math.exp(-(IDM_PRIOR + traffic.evidence + history.evidence)))
+    driver.p_idm = round(p_idm * 100) / 100  # at 0 or 1 only one law is worked out
+    values, shift = history.estimate.values, history.estimate.shift
+    driver.time_gap, driver.time_gap_shift = values[0], shift[0]
+    driver.desired_speed, driver.desired_speed_shift = values[1], shift[1]
+    driver.max_acceleration, driver.max_acceleration_shift = values[2], shift[2]
+    driver.comfortable_braking, driver.comfortable_braking_shift = values[3], shift[3]
+    driver.standstill_gap, driver.standstill_gap_shift = values[4], shift[4]
+
+
+@njit(cache=True, inline="always")
+def unrests(history: Record, traffic: Record) -> tuple[float, float]:
+    """The traffic's, and this driver's with three samples of the traffic's."""
+    own = (history.samples * history.unrest + 3 * traffic.unrest) / (history.samples + 3)
+    return traffic.unrest + LEAST_UNREST, own + LEAST_UNREST

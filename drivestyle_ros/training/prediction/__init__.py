@@ -1,0 +1,1 @@
+"""Fitting the prediction model to real drivers."""

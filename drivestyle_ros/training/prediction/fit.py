@@ -1,0 +1,129 @@
+"""Fits the law of following, the spread of its forecasts, and the chance of a lane change."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import least_squares, minimize
+from scipy.stats import norm
+from sklearn.linear_model import LogisticRegression
+
+from drivestyle_ros.core.arrays import Flags, Floats, Records
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.recording import Recording
+from drivestyle_ros.prediction.forecast import (
+    MOTION,
+    STEPS,
+    STEPS_PER_SECOND,
+    roll_out,
+    spread_cues,
+)
+from drivestyle_ros.prediction.lane_changes import SOON
+from drivestyle_ros.prediction.model import HORIZONS, LAW, LAW_LIMITS, PredictionModel
+from drivestyle_ros.training.prediction.samples import Samples, collect
+
+COVERAGE = 0.9
+Z = float(norm.ppf((1 + COVERAGE) / 2))
+LEAST_DRIVERS, LEAST_CHANGES = 10, 10
+# A plausible law, to which the fit is drawn where the data says little.
+START = np.array([4.0, 1.0, 0.8, 1.0, 0.5, 0.4, 0.2, 0.4, 2.5, 0.1, 1.5])
+PULL = 0.03  # m/s of miss, for a factor of e in one value
+
+
+def train(recordings: Iterable[Recording]) -> tuple[PredictionModel, int]:
+    """Also says how many tracks it saw."""
+    samples = watch(recordings)
+    return fit(samples, np.ones(len(samples.track), bool)), len(np.unique(samples.track))
+
+
+def watch(recordings: Iterable[Recording]) -> Samples:
+    """What the stage learns of a driver depends slightly on the law, so it uses no fitted one."""
+    return collect(recordings, replace(PredictionModel.load(), law=START))
+
+
+def fit(samples: Samples, rows: Flags) -> PredictionModel:
+    """From the outcomes of those rows alone. With too few lane changes, that part is as shipped."""
+    followers = len(np.unique(samples.track[rows & samples.led]))
+    if followers < LEAST_DRIVERS:
+        raise InputError(
+            f"{followers} vehicles follow one leader for 6 s; training needs {LEAST_DRIVERS}"
+        )
+    law = _fit_law(samples, rows)
+    cues, changes = change_examples(samples, rows)
+    enough = min(changes.sum(), (~changes).sum()) >= LEAST_CHANGES * SOON
+    change = fit_logistic(cues, changes) if enough else PredictionModel.load().change
+    return PredictionModel(law, _fit_spread(samples, rows, law), change)
+
+
+def with_law(drivers: Records, law: Floats) -> Records:
+    changed = drivers.copy()
+    for name, value in zip(LAW, law, strict=True):
+        changed[name] = value
+    return changed
+
+
+def forecast(drivers: Records, vehicles: Records, leaders: Records | None = None) -> Records:
+    """[step, row] of MOTION. `leaders` is their known future."""
+    motion = np.empty((STEPS + 1, len(vehicles)), MOTION)
+    roll_out(drivers, vehicles, motion, motion if leaders is None else leaders)
+    return motion
+
+
+def misses(motion: Records, travelled: Floats) -> Floats:
+    """[row, horizon]"""
+    return motion["travelled"][STEPS_PER_SECOND::STEPS_PER_SECOND].T - travelled
+
+
+def _fit_law(samples: Samples, rows: Flags) -> Floats:
+    """On followers with their leader's future given, and on vehicles that have no leader."""
+    unled = samples.judged & np.isinf(samples.vehicles["gap"])
+    used = np.flatnonzero(rows & (samples.led | unled))
+    used = used[:: 1 + len(used) // 30_000]
+    drivers, vehicles, travelled = (
+        column[used] for column in (samples.drivers, samples.vehicles, samples.travelled)
+    )
+    drivers["p_idm"] = 0
+    leaders = np.ascontiguousarray(samples.future.T)
+    seconds = np.arange(1, HORIZONS + 1)
+
+    def residuals(logarithms: Floats) -> Floats:
+        motion = forecast(with_law(drivers, np.exp(logarithms)), vehicles, leaders)
+        speeds = (misses(motion, travelled) / seconds).ravel()
+        return np.r_[speeds, PULL * np.sqrt(len(used)) * (logarithms - np.log(START))]
+
+    found = least_squares(residuals, np.log(START), bounds=np.log(LAW_LIMITS), ftol=1e-5)
+    return np.clip(np.exp(found.x), *LAW_LIMITS)
+
+
+def _fit_spread(samples: Samples, rows: Flags, law: Floats) -> Floats:
+    """Quantile regression, as the misses have heavier tails than a normal distribution."""
+    drivers, used = with_law(samples.drivers, law), rows & samples.judged
+    motion = forecast(drivers, samples.vehicles)
+    cues = spread_cues(drivers, samples.vehicles, motion)[used]
+    sizes = np.log(np.abs(misses(motion, samples.travelled)[used]) / Z + 1e-6)
+    # Or a long recording would count as more than the little that it says of other traffic.
+    weights = 1 / np.sqrt(np.bincount(samples.track[used])[samples.track[used]])
+    weights /= weights.sum()
+
+    def loss(found: Floats, size: Floats) -> tuple[float, Floats]:
+        excess = size - cues @ found
+        slope = weights * (COVERAGE - (excess < 0))
+        return slope @ excess, -slope @ cues
+
+    start = np.zeros(cues.shape[1])
+    return np.array([minimize(loss, start, (size,), jac=True).x for size in sizes.T])
+
+
+def change_examples(samples: Samples, rows: Flags) -> tuple[Floats, Flags]:
+    known = change_is_known(samples) & rows[:, None]
+    return samples.change_cues[known], samples.time_to_line[known] <= SOON
+
+
+def change_is_known(samples: Samples) -> Flags:
+    """[row, side]"""
+    return np.isfinite(samples.change_cues).all(axis=2) & ~np.isnan(samples.time_to_line)
+
+
+def fit_logistic(cues: Floats, changes: Flags) -> Floats:
+    learner = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
+    return np.array(learner.fit(cues, changes).coef_[0])
