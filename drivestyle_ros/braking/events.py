@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.braking.thresholds import Thresholds
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints, Record, Records, record
 from drivestyle_ros.traffic.frames import SECOND
 
 WINDOW = 1.6 * SECOND  # a braking is judged over this long, or until the next one begins
@@ -18,10 +18,26 @@ DRIFT_TIME = 60.0 * SECOND  # for the rest level to move by one SD of the noise
 MAX_DRIFT = 3.0  # SDs of the noise
 MAX_PEAK = 100.0  # times the emergency threshold; no brake reads more
 
-# The detector's state. Times are in ns, which floats hold exactly over any trip.
-_LEVEL, _DRIFT, _PRESSED, _OPEN, _AGE, _HELD, _PEAK, _IMPULSE, _QUIET, _STARTED = range(10)
-# A judged braking, as a row of a table.
-PEAK, IMPULSE, INTERVAL, _SINCE_ONSET, _LENGTH = range(5)
+PEAK, IMPULSE, INTERVAL = range(3)  # columns of a table of brakings
+
+# Times are in ns, which floats hold exactly over any trip.
+_DETECTOR = record(
+    rest=float,  # this and the next three are settings
+    noise=float,
+    onset=float,
+    timeout=float,
+    level=float,  # the smoothed signal above its rest
+    drift=float,  # of the rest
+    age=float,  # this and the next three are of the open braking
+    held=float,
+    peak=float,
+    impulse=float,
+    quiet=float,  # time since the previous braking began
+    started=bool,
+    pressed=bool,
+    open=bool,
+)
+_JUDGED = record(measures=(float, 3), since_onset=float, duration=float)
 
 
 class Braking(NamedTuple):
@@ -36,11 +52,9 @@ class Detector:
     def __init__(self, thresholds: Thresholds, timeout: float) -> None:
         self.thresholds = thresholds
         self.stamp: int | None = None
-        self._state = np.zeros(_STARTED + 1)
-        self._judged = np.zeros(_LENGTH + 1)
-        self._settings = np.array(
-            [thresholds.rest, thresholds.noise, thresholds.onset, timeout * SECOND]
-        )
+        self._state, self._judged = np.zeros(1, _DETECTOR), np.zeros(1, _JUDGED)
+        settings = (thresholds.rest, thresholds.noise, thresholds.onset, timeout * SECOND)
+        self._state[["rest", "noise", "onset", "timeout"]] = settings
         self._limit = MAX_PEAK * thresholds.peak
 
     def push(self, stamp: int, value: float) -> Braking | None:
@@ -49,18 +63,19 @@ class Detector:
         if elapsed <= 0 or not abs(value - self.thresholds.rest) < self._limit:
             return None
         self.stamp = stamp
-        judged = _advance(self._state, self._settings, float(elapsed), float(value), self._judged)
+        judged = _advance(self._state, float(elapsed), float(value), self._judged, 0)
         return self._braking(stamp) if judged else None
 
     def finish(self) -> Braking | None:
         """Judges a braking that the end of the signal cut short."""
-        if self.stamp is None or not _judge(self._state, self._judged):
+        if self.stamp is None or not _judge(self._state[0], self._judged[0]):
             return None
         return self._braking(self.stamp)
 
     def _braking(self, stamp: int) -> Braking:
-        onset = stamp - int(self._judged[_SINCE_ONSET])
-        return Braking(onset + int(self._judged[_LENGTH]), onset, self._judged[:3].copy())
+        measures, since_onset, duration = self._judged[0]
+        onset = stamp - int(since_onset)
+        return Braking(onset + int(duration), onset, measures.copy())
 
 
 def find_brakings(stamps: Ints, values: Floats, thresholds: Thresholds, timeout: float) -> Floats:
@@ -68,9 +83,9 @@ def find_brakings(stamps: Ints, values: Floats, thresholds: Thresholds, timeout:
     detector = Detector(thresholds, timeout)
     possible = np.abs(values - thresholds.rest) < detector._limit
     elapsed = np.diff(stamps[possible], prepend=stamps[possible][:1] - 1).astype(np.float64)
-    judged = np.zeros((len(elapsed) // 2 + 2, _LENGTH + 1))
-    count = _scan(detector._state, detector._settings, elapsed, values[possible], judged)
-    return judged[:count, :3].copy()
+    judged = np.zeros(len(elapsed) // 2 + 2, _JUDGED)
+    count = _scan(detector._state, elapsed, values[possible], judged)
+    return np.array(judged["measures"][:count])
 
 
 def is_emergency(measures: Floats, thresholds: Thresholds) -> Floats:
@@ -82,62 +97,61 @@ def is_emergency(measures: Floats, thresholds: Thresholds) -> Floats:
 
 
 @njit(cache=True)
-def _scan(state: Floats, settings: Floats, elapsed: Floats, values: Floats, judged: Floats) -> int:
+def _scan(detector: Records, elapsed: Floats, values: Floats, judged: Records) -> int:
     count = 0
     for i in range(len(values)):
-        count += _advance(state, settings, elapsed[i], values[i], judged[count])
-    return count + _judge(state, judged[count])
+        count += _advance(detector, elapsed[i], values[i], judged, count)
+    return count + _judge(detector[0], judged[count])
 
 
 @njit(cache=True)
-def _advance(state: Floats, settings: Floats, elapsed: float, value: float, judged: Floats) -> bool:
-    rest, noise, onset, timeout = settings[0], settings[1], settings[2], settings[3]
-    done, hole = False, elapsed > timeout or state[_STARTED] == 0
-    state[_STARTED] = 1
+def _advance(detector: Records, elapsed: float, value: float, table: Records, row: int) -> bool:
+    state, judged = detector[0], table[row]
+    done, hole = False, elapsed > state.timeout or not state.started
+    state.started = True
     if hole:
         done = _judge(state, judged)
-        judged[_SINCE_ONSET] += elapsed
-    elif state[_OPEN]:
+        judged.since_onset += elapsed
+    elif state.open:
         # Each sample holds until the next, which at 10 Hz is the paper's sum of 16.
-        state[_IMPULSE] += max(state[_LEVEL], 0.0) * min(elapsed, WINDOW - state[_AGE])
-        state[_AGE] += elapsed
-        state[_HELD] += elapsed * state[_PRESSED]
-        if state[_AGE] >= WINDOW:
+        state.impulse += max(state.level, 0.0) * min(elapsed, WINDOW - state.age)
+        state.age += elapsed
+        state.held += elapsed * state.pressed
+        if state.age >= WINDOW:
             done = _judge(state, judged)
     else:
-        state[_QUIET] += elapsed
+        state.quiet += elapsed
 
-    level = value - rest - state[_DRIFT]
-    if noise > 0 and not hole:
+    level = value - state.rest - state.drift
+    if state.noise > 0 and not hole:
         # Stepping towards each sample makes a running median, which brakings hardly move.
-        drift = state[_DRIFT] + math.copysign(noise * elapsed / DRIFT_TIME, level)
-        state[_DRIFT] = min(max(drift, -MAX_DRIFT * noise), MAX_DRIFT * noise)
-        level += (state[_LEVEL] - level) * math.exp(-elapsed / SMOOTHING)
-    state[_LEVEL] = level
+        drift = state.drift + math.copysign(state.noise * elapsed / DRIFT_TIME, level)
+        state.drift = min(max(drift, -MAX_DRIFT * state.noise), MAX_DRIFT * state.noise)
+        level += (state.level - level) * math.exp(-elapsed / SMOOTHING)
+    state.level = level
 
-    if level <= RELEASE * onset:
-        state[_PRESSED] = 0
-    elif level > onset and not state[_PRESSED]:
+    if level <= RELEASE * state.onset:
+        state.pressed = False
+    elif level > state.onset and not state.pressed:
         done |= _judge(state, judged)
-        state[_PRESSED] = state[_OPEN] = 1
-        state[_AGE] = state[_HELD] = state[_PEAK] = state[_IMPULSE] = 0
-    state[_PEAK] = max(state[_PEAK], level)
+        state.pressed = state.open = True
+        state.age = state.held = state.peak = state.impulse = 0
+    state.peak = max(state.peak, level)
     return done
 
 
 @njit(cache=True)
-def _judge(state: Floats, judged: Floats) -> bool:
+def _judge(state: Record, judged: Record) -> bool:
     """Closes the open braking, if any. True if it counts, with its measures in `judged`."""
-    if not state[_OPEN]:
+    if not state.open:
         return False
-    state[_OPEN] = 0
-    if state[_HELD] < SHORTEST:
-        state[_QUIET] += state[_AGE]
+    state.open = False
+    if state.held < SHORTEST:
+        state.quiet += state.age
         return False
-    judged[PEAK] = state[_PEAK]
-    judged[IMPULSE] = state[_IMPULSE] / SECOND
-    judged[INTERVAL] = state[_QUIET] / SECOND
-    judged[_SINCE_ONSET] = state[_AGE]
-    judged[_LENGTH] = min(state[_AGE], WINDOW)
-    state[_QUIET] = state[_AGE]
+    judged.measures[PEAK] = state.peak
+    judged.measures[IMPULSE] = state.impulse / SECOND
+    judged.measures[INTERVAL] = state.quiet / SECOND
+    judged.since_onset, judged.duration = state.age, min(state.age, WINDOW)
+    state.quiet = state.age
     return True

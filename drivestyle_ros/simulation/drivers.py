@@ -5,24 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.style.population import (
+    FOLLOWING,
+    STYLE_SHARES,
+    TRUCK_ACCELERATION,
+    TRUCK_SPEED_LIMIT,
+)
 from drivestyle_ros.style.result import Style
 from drivestyle_ros.traffic.frames import Kind
+from drivestyle_ros.traffic.sizes import USUAL_SIZE
 
 MODELS = ("IDM", "EIDM", "Krauss", "W99")  # car-following models, by SUMO's names
 STYLES = (Style.AGGRESSIVE, Style.ORDINARY, Style.CONSERVATIVE)
-STYLE_SHARES = (0.25, 0.5, 0.25)
 TRUCK_SHARE = 0.1
-TRUCK_SPEED_LIMIT = 25.0  # m/s
-TRUCK_POWER = 0.5  # a truck accelerates this much as hard as its driver would in a car
-SIZES = {Kind.CAR: (4.6, 1.8), Kind.TRUCK: (12.0, 2.5)}  # length and width, m
 
 # The mean of each of STYLES, the SD within a style, and the range that draws are clipped to.
 SPREADS = {
-    "headway": ((0.9, 1.3, 1.7), 0.25, (0.5, 2.5)),
-    "speed_factor": ((1.1, 0.95, 0.82), 0.08, (0.6, 1.4)),
-    "acceleration": ((2.4, 1.8, 1.3), 0.4, (0.6, 3.6)),
-    "braking": ((3.5, 2.8, 2.2), 0.5, (1.2, 5.0)),
-    "standstill_gap": ((1.5, 2.2, 3.0), 0.5, (0.5, 4.5)),
+    **FOLLOWING,
     "assertiveness": ((1.8, 1.2, 0.9), 0.3, (0.4, 2.8)),
     "eagerness": ((2.5, 1.0, 0.5), 0.5, (0.1, 4.0)),
     "cooperation": ((0.3, 0.7, 0.9), 0.2, (0.0, 1.0)),
@@ -49,11 +48,11 @@ class Driver:
 
     @property
     def length(self) -> float:
-        return SIZES[self.kind][0]
+        return float(USUAL_SIZE[self.kind, 0])
 
     @property
     def width(self) -> float:
-        return SIZES[self.kind][1]
+        return float(USUAL_SIZE[self.kind, 1])
 
     def desired_speed(self, speed_limit: float) -> float:
         own_limit = min(speed_limit, TRUCK_SPEED_LIMIT) if self.kind == Kind.TRUCK else speed_limit
@@ -98,5 +97,5 @@ def draw_driver(
         for name, (means, sd, limits) in SPREADS.items()
     }
     if kind == Kind.TRUCK:
-        values["acceleration"] *= TRUCK_POWER
+        values["acceleration"] *= TRUCK_ACCELERATION
     return Driver(STYLES[column], kind, model, **values)

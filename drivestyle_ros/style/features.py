@@ -4,8 +4,9 @@ import math
 
 from numba import njit
 
-from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.arrays import Floats, Record
 from drivestyle_ros.style import habits, traits
+from drivestyle_ros.style.population import POPULATION_SD
 
 # The first PERSONAL describe the driver, less the mean of the others of the same kind in view.
 # The rest tell the network how far to believe them.
@@ -31,19 +32,19 @@ IMAGINED_PEERS = 15.0  # usual drivers among the peers, so that a few odd ones m
 
 
 @njit(cache=True, error_model="numpy")
-def describe(own: Floats, sums: Floats, driver: Floats, usual: Floats) -> None:
+def describe(own: Floats, sums: Record, driver: Record, usual: Floats) -> None:
     """The features of a driver alone, from the memories of `habits` and `traits`."""
     own[CLOSENESS] = habits.closeness(sums)
     for k in range(PERSONAL - 1):
-        deviation = (driver[traits.MEAN + k] - usual[k]) / traits.POPULATION_SD[k]
+        deviation = (driver.mean[k] - usual[k]) / POPULATION_SD[k]
         own[1 + k] = min(max(deviation, -LIMIT), LIMIT)
-    time, following = sums[habits.TIME], sums[habits.FOLLOWING]
+    time, following = sums.time, sums.following
     context = (
         min(time / (time + HALF_TIME), LONGEST),
         min(following / (following + HALF_TIME), LONGEST),
-        driver[traits.MISFIT],
-        min(sums[habits.SPEED] / time / math.exp(usual[traits.DESIRED_SPEED]), 1.5),
-        sums[habits.WEAVING] / time,
+        driver.misfit,
+        min(sums.speed / time / math.exp(usual[traits.DESIRED_SPEED]), 1.5),
+        sums.weaving / time,
     )
     for k in range(COUNT - PERSONAL):
         own[PERSONAL + k] = context[k]

@@ -4,8 +4,7 @@ import math
 
 from numba import njit
 
-from drivestyle_ros.core.arrays import Floats
-from drivestyle_ros.style import samples
+from drivestyle_ros.core.arrays import Record, record
 from drivestyle_ros.style.traits import RETAINED
 from drivestyle_ros.traffic.sizes import CAR_LENGTH
 
@@ -25,44 +24,52 @@ PRIOR_TIME, USUAL_CLOSING, USUAL_RESPONSE = 1.5, 1.0, 0.6  # s, m/s and 1/s
 # The headway that the usual spacing comes to, and its logarithm's change per SD of closeness.
 HABITUAL_HEADWAY, HEADWAY_PER_CLOSENESS = 1.22, -0.42
 
-TIME, FOLLOWING, SPEED, WEAVING, _CLOSENESS, _EFFORT, _CLOSING, SIZE = range(8)  # fading sums
+# Sums over the samples, in which older ones fade.
+HABITS = record(
+    time=float,
+    speed=float,
+    weaving=float,
+    following=float,
+    closeness=float,
+    acceleration=float,
+    closing_speed=float,
+)
 
 
 @njit(cache=True, error_model="numpy")
-def observe(habits: Floats, sample: Floats) -> None:
-    for k in range(SIZE):
-        habits[k] *= RETAINED
-    speed, swerve = abs(sample[samples.SPEED]), (sample[samples.LATERAL_SPEED] / SWERVE) ** 2
-    habits[TIME] += 1
-    habits[SPEED] += speed
-    habits[WEAVING] += swerve / (1 + swerve)
-    if sample[samples.INVERSE_GAP] == 0:
-        return
-    gap = 1 / sample[samples.INVERSE_GAP]
-    spread = min(REST_SPREAD + SPREAD_PER_SPEED * speed, WIDEST_SPREAD)
-    closer = math.log((REST_SPACING + USUAL_HEADWAY * speed) / (gap + CAR_LENGTH)) / spread
-    led = sample[samples.TRUST] / (1 + (gap / (FOLLOWING_GAP + FOLLOWING_HEADWAY * speed)) ** 6)
-    settled = min(UNSETTLED + (sample[samples.LEADER_TIME] / RELAXATION) ** 2, 1.0)
-    weight = led * settled * min((speed + CRAWL) / (FLOWING + CRAWL), 1.0) / (1 + swerve)
-    habits[FOLLOWING] += weight
-    habits[_CLOSENESS] += weight * min(max(closer, FAR_LIMIT), CLOSE_LIMIT)
-    habits[_EFFORT] += led * abs(sample[samples.ACCELERATION])
-    habits[_CLOSING] += led * abs(sample[samples.CLOSING])
+def observe(habits: Record, sample: Record) -> None:
+    speed, swerve = abs(sample.speed), (sample.lateral_speed / SWERVE) ** 2
+    led = weight = closer = 0.0
+    if sample.inverse_gap:
+        gap = 1 / sample.inverse_gap
+        spread = min(REST_SPREAD + SPREAD_PER_SPEED * speed, WIDEST_SPREAD)
+        closer = math.log((REST_SPACING + USUAL_HEADWAY * speed) / (gap + CAR_LENGTH)) / spread
+        led = sample.trust / (1 + (gap / (FOLLOWING_GAP + FOLLOWING_HEADWAY * speed)) ** 6)
+        settled = min(UNSETTLED + (sample.leader_time / RELAXATION) ** 2, 1.0)
+        weight = led * settled * min((speed + CRAWL) / (FLOWING + CRAWL), 1.0) / (1 + swerve)
+    closer = min(max(closer, FAR_LIMIT), CLOSE_LIMIT)
+    habits.time = RETAINED * habits.time + 1
+    habits.speed = RETAINED * habits.speed + speed
+    habits.weaving = RETAINED * habits.weaving + swerve / (1 + swerve)
+    habits.following = RETAINED * habits.following + weight
+    habits.closeness = RETAINED * habits.closeness + weight * closer
+    habits.acceleration = RETAINED * habits.acceleration + led * abs(sample.acceleration)
+    habits.closing_speed = RETAINED * habits.closing_speed + led * abs(sample.closing_speed)
 
 
 @njit(cache=True, error_model="numpy")
-def closeness(habits: Floats) -> float:
+def closeness(habits: Record) -> float:
     """How many SDs closer the driver follows than is usual at the same speed."""
-    return habits[_CLOSENESS] / (habits[FOLLOWING] + PRIOR_TIME)
+    return float(habits.closeness / (habits.following + PRIOR_TIME))
 
 
 @njit(cache=True, error_model="numpy")
-def log_headway(habits: Floats) -> float:
+def log_headway(habits: Record) -> float:
     return math.log(HABITUAL_HEADWAY) + HEADWAY_PER_CLOSENESS * closeness(habits)
 
 
 @njit(cache=True, error_model="numpy")
-def log_response(habits: Floats) -> float:
+def log_response(habits: Record) -> float:
     """Typical acceleration over typical closing speed, which a reaction delay does not shrink."""
     usual = PRIOR_TIME * USUAL_CLOSING
-    return math.log((habits[_EFFORT] + usual * USUAL_RESPONSE) / (habits[_CLOSING] + usual))
+    return math.log((habits.acceleration + usual * USUAL_RESPONSE) / (habits.closing_speed + usual))

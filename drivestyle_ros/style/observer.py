@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints, Record, Records, record
 from drivestyle_ros.style import features, habits, samples, traits
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
@@ -14,33 +14,32 @@ from drivestyle_ros.traffic.sizes import CAR_LENGTH
 KEEP = 5.0  # s; the smoother's `age` decides sooner that a track has begun again
 TRUCK_LENGTH = 7.5  # m, where the kind is not known
 USUAL_LIMIT, TOP_SPEED = 33.3, 90.0  # m/s: where the road gives none, and of any road vehicle
-FREE_FLOW, IMAGINED_DRIVERS = (
-    0.9,
-    5.0,
-)  # mean speed as a share of the limit, and that belief's weight
+FREE_FLOW = 0.9  # mean speed as a share of the limit
+IMAGINED_DRIVERS = 5.0  # at that speed, so that one fast driver does not raise the limit
 POOR_FIT = 0.5  # the misfit at which the law and the habits count equally
 IN_SIGHT, CROWD = 100.0, 4  # m and vehicles; the front of a crowd may be the edge of the view
 # Above a jam's speed, drivers hold back rather than pass on the right.
 PASSING_SPEED, PASSING_HEADWAY, PASSING_MARGIN = 15.0, 2.4, 0.75  # m/s, s and m/s
 
-# A vehicle's memory. It begins with what is published: three probabilities, the time observed,
-# and each trait's mean and SD.
-TIME, POSTERIOR = 3, 4
-PUBLISHED = POSTERIOR + 2 * traits.COUNT
-FEATURES = PUBLISHED
-_OWN = FEATURES + features.COUNT
-_SAMPLE = _OWN + features.COUNT
-_HABITS = _SAMPLE + samples.SIZE
-_DRIVER = _HABITS + habits.SIZE
-_WIDTH = _DRIVER + traits.SIZE
+_VEHICLE = record(
+    probabilities=(float, 3),  # of the styles; the recogniser writes them
+    time_observed=float,
+    trait_mean=(float, traits.COUNT),
+    trait_sd=(float, traits.COUNT),
+    features=(float, features.COUNT),
+    own=(float, features.COUNT),  # the features before they are compared with the other drivers'
+    sample=samples.SAMPLE,
+    habits=habits.HABITS,
+    driver=traits.DRIVER,
+)
 _UNKNOWN, _TRUCK, _OBSTACLE = int(Kind.UNKNOWN), int(Kind.TRUCK), int(Kind.OBSTACLE)
 
 
 class Observer:
     def __init__(self) -> None:
-        self._memory = TrackMemory((float, _WIDTH), KEEP)
+        self._memory = TrackMemory(_VEHICLE, KEEP)
 
-    def step(self, traffic: Traffic) -> tuple[Floats, Ints, Flags]:
+    def step(self, traffic: Traffic) -> tuple[Records, Ints, Flags]:
         """The memory, each vehicle's row in it, and whether its features were just renewed."""
         rows, elapsed = self._memory.visit(traffic.stamp, traffic.ids, traffic.age)
         renewed = _observe(
@@ -64,7 +63,7 @@ class Observer:
 
 @njit(cache=True, error_model="numpy")
 def _observe(
-    memory: Floats,
+    memory: Records,
     rows: Ints,
     elapsed: Floats,
     kind: Codes,
@@ -80,7 +79,7 @@ def _observe(
     speed_limit: float,
 ) -> Flags:
     renewed = np.zeros(len(rows), np.bool_)
-    usual, work = np.zeros((2, traits.FITTED)), np.zeros(traits.WORK_SIZE)
+    usual, work = np.zeros((2, traits.FITTED)), np.zeros(1, traits.WORK)[0]
     peers = np.zeros((2, features.PERSONAL + 1))  # cars, then trucks
     limit = _limit_in_force(speed_limit or USUAL_LIMIT, speed, valid)
     for truck in range(2):
@@ -89,15 +88,15 @@ def _observe(
     for i in range(len(rows) if len(rows) >= CROWD else 0):
         front = s[i] if s[i] > front else front
     for i, row in enumerate(rows):
-        truck, sample = _is_truck(kind[i], length[i]), memory[row, _SAMPLE:_HABITS]
+        vehicle, truck = memory[row], _is_truck(kind[i], length[i])
         if elapsed[i] == 0:
-            traits.begin(memory[row, _DRIVER:], usual[truck], work)
-            _publish(memory[row])
+            traits.begin(vehicle.driver, usual[truck], work)
+            _publish(vehicle)
         plausible = abs(speed[i]) + abs(lateral_speed[i]) < TOP_SPEED
         if not (valid[i] and plausible) or kind[i] == _OBSTACLE:
-            samples.interrupt(sample)
+            vehicle.sample.running = False  # no difference is taken across a guess
             continue
-        memory[row, TIME] += elapsed[i]
+        vehicle.time_observed += elapsed[i]
         if age[i] < samples.SETTLING - samples.TICK:
             continue
         trust, left = 1.0, left_leader[i]
@@ -106,22 +105,21 @@ def _observe(
         elif left != NO_VEHICLE and _holds_back(speed[i], gap[i], s[left] - s[i], speed[left]):
             trust = samples.DOUBTFUL
         if samples.add_frame(
-            sample, elapsed[i], speed[i], gap[i], lead_speed[i], lateral_speed[i], trust
+            vehicle.sample, elapsed[i], speed[i], gap[i], lead_speed[i], lateral_speed[i], trust
         ):
-            driver, sums = memory[row, _DRIVER:], memory[row, _HABITS:]
-            traits.observe(driver, usual[truck], sample, work)
-            habits.observe(sums, sample)
-            features.describe(memory[row, _OWN:], sums, driver, usual[truck])
-            _publish(memory[row])
+            traits.observe(vehicle.driver, usual[truck], vehicle.sample, work)
+            habits.observe(vehicle.habits, vehicle.sample)
+            features.describe(vehicle.own, vehicle.habits, vehicle.driver, usual[truck])
+            _publish(vehicle)
             renewed[i] = True
     if renewed.any():
         for i, row in enumerate(rows):
             if kind[i] != _OBSTACLE:
-                features.join_peers(peers[_is_truck(kind[i], length[i])], memory[row, _OWN:])
+                features.join_peers(peers[_is_truck(kind[i], length[i])], memory[row].own)
         for i, row in enumerate(rows):
             if renewed[i]:
                 alike = peers[_is_truck(kind[i], length[i])]
-                features.relate(memory[row, FEATURES:], memory[row, _OWN:], alike)
+                features.relate(memory[row].features, memory[row].own, alike)
     return renewed
 
 
@@ -148,16 +146,16 @@ def _holds_back(speed: float, gap: float, left_distance: float, left_speed: floa
 
 
 @njit(cache=True)
-def _publish(vehicle: Floats) -> None:
+def _publish(vehicle: Record) -> None:
     """Where the law fits badly, as it does most people, two traits are better measured directly."""
-    direct = 1 - 1 / (1 + (vehicle[_DRIVER + traits.MISFIT] / POOR_FIT) ** 8)
+    direct = 1 - 1 / (1 + (vehicle.driver.misfit / POOR_FIT) ** 8)
     for k in range(traits.COUNT):
-        centre = vehicle[_DRIVER + traits.MEAN + k]
+        centre = vehicle.driver.mean[k]
         if k == traits.HEADWAY:
-            centre += direct * (habits.log_headway(vehicle[_HABITS:]) - centre)
+            centre += direct * (habits.log_headway(vehicle.habits) - centre)
         elif k == traits.CLOSING_RESPONSE:
-            centre += direct * (habits.log_response(vehicle[_HABITS:]) - centre)
-        variance = vehicle[_DRIVER + traits.SD + k] ** 2
+            centre += direct * (habits.log_response(vehicle.habits) - centre)
+        variance = vehicle.driver.sd[k] ** 2
         mean = math.exp(centre + variance / 2)
-        vehicle[POSTERIOR + 2 * k] = mean
-        vehicle[POSTERIOR + 2 * k + 1] = mean * math.sqrt(math.expm1(variance))
+        vehicle.trait_mean[k] = mean
+        vehicle.trait_sd[k] = mean * math.sqrt(math.expm1(variance))

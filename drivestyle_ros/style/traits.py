@@ -1,7 +1,5 @@
 """A driver's traits: the posterior over the Intelligent Driver Model's parameters.
 
-    acceleration = a (1 - (v / v0)^4 - (wanted / gap)^2),  wanted = s0 + v T + v dv / (2 sqrt(a b))
-
 Each second takes Gauss-Newton steps on the logarithms of the five, over the recent samples and a
 quadratic that stands for the older ones. A sample informs only the traits that the law is
 sensitive to at that moment, so free driving leaves the headway open.
@@ -12,8 +10,16 @@ import math
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Floats
-from drivestyle_ros.style.samples import ACCELERATION, CLOSING, INVERSE_GAP, SPEED, TRUST
+from drivestyle_ros.core.arrays import Floats, Record, record
+from drivestyle_ros.style.population import (
+    SHIFT,
+    SPREAD,
+    STYLE_SHARES,
+    TRUCK_ACCELERATION,
+    TRUCK_SPEED_LIMIT,
+    USUAL,
+)
+from drivestyle_ros.traffic.idm import idm_with_slopes
 
 TRAITS = {
     "preferred_headway": "s",
@@ -23,17 +29,10 @@ TRAITS = {
     "standstill_gap": "m",
     "closing_response": "1/s",
 }
-HEADWAY, DESIRED_SPEED, POWER, BRAKING, STANDSTILL_GAP, FITTED = range(6)
+HEADWAY, DESIRED_SPEED, ACCELERATION, BRAKING, STANDSTILL_GAP, FITTED = range(6)
 CLOSING_RESPONSE = FITTED  # sqrt(a / b) / T, which follows from the others
 COUNT = len(TRAITS)
 
-# The population, in logarithms: a quarter of drivers lie SHIFT to either side of the usual.
-USUAL = np.log([1.27, 0.95, 1.75, 2.76, 2.15])  # desired speed as a share of the limit
-SHIFT = np.array([-0.32, 0.147, 0.31, 0.235, -0.35])
-SPREAD = np.array([0.22, 0.09, 0.24, 0.19, 0.26])  # within each of the three groups
-POPULATION_SD = np.sqrt(SPREAD**2 + SHIFT**2 / 2)
-TRUCK_LIMIT = 25.0  # m/s
-TRUCK_POWER = 0.5
 HEAVY_TAIL = 2.5  # SPREADs from its group, beyond which the prior's pull on a trait weakens
 
 RECENT = 16  # samples that are fitted afresh each time
@@ -50,161 +49,182 @@ LEAST_SD = np.array([0.03, 0.005, 0.1, 0.05, 0.0])
 LOOSE_SD = np.array([0.25, 0.1, 0.14, 0.1, 0.2])
 MAX_STEP, MAX_DISTANCE = 0.4, 2.5  # in logarithms: per iteration, and from the usual
 
-# Evidence is a 5x5 information matrix, its vector, the summed weight and the summed misfit.
-_VECTOR, _WEIGHT, _MISFITS, _EVIDENCE = (
-    FITTED**2,
-    *range(FITTED**2 + FITTED, FITTED**2 + FITTED + 3),
+# The law, linearised at each sample, makes a quadratic in the five logarithms.
+_EVIDENCE = record(
+    information=(float, (FITTED, FITTED)), vector=(float, FITTED), weight=float, misfit=float
 )
-_KEPT = TRUST + 1
-# A driver's memory. MEAN and SD are of logarithms; MISFIT runs from 0 to 1.
-MEAN, SD, MISFIT, _SEEN, _OLDER = 0, COUNT, *range(2 * COUNT, 2 * COUNT + 3)
-_SAMPLES = _OLDER + _EVIDENCE
-SIZE = _SAMPLES + RECENT * _KEPT
-_SCRATCH, _PULL, _ANCHOR, WORK_SIZE = range(_EVIDENCE, _EVIDENCE + 3 * FITTED + 1, FITTED)
+_KEPT_SAMPLE = record(
+    acceleration=float, speed=float, inverse_gap=float, closing_speed=float, trust=float
+)
+DRIVER = record(
+    mean=(float, COUNT),  # mean and sd are of logarithms
+    sd=(float, COUNT),
+    misfit=float,  # from 0 to 1
+    seen=np.int64,
+    recent=(_KEPT_SAMPLE, RECENT),
+    older=_EVIDENCE,
+)
+# Room for one update, so that none allocates.
+WORK = record(
+    evidence=_EVIDENCE,
+    pull=(float, FITTED),  # of the prior, towards the aggressive group
+    middle=(float, FITTED),  # the posterior's offset from the usual, in the middle group
+    shift=(float, FITTED),  # from there to the posterior in the aggressive group
+)
 
 
 @njit(cache=True)
 def usual_driver(usual: Floats, limit: float, truck: bool) -> None:
     for k in range(FITTED):
         usual[k] = USUAL[k]
-    usual[DESIRED_SPEED] += math.log(min(limit, TRUCK_LIMIT) if truck else limit)
+    usual[DESIRED_SPEED] += math.log(min(limit, TRUCK_SPEED_LIMIT) if truck else limit)
     if truck:
-        usual[POWER] += math.log(TRUCK_POWER)
+        usual[ACCELERATION] += math.log(TRUCK_ACCELERATION)
 
 
 @njit(cache=True)
-def begin(driver: Floats, usual: Floats, work: Floats) -> None:
+def begin(driver: Record, usual: Floats, work: Record) -> None:
     """The population's traits, for a driver of whom nothing is known."""
     for k in range(FITTED):
-        driver[MEAN + k] = usual[k]
-    _gather(driver, work, False)
+        driver.mean[k] = usual[k]
+    _copy(driver.older, work.evidence, 1.0)
     _solve(driver, usual, work)
 
 
 @njit(cache=True)
-def observe(driver: Floats, usual: Floats, sample: Floats, work: Floats) -> None:
-    if sample[SPEED] < MOVING or sample[TRUST] == 0:
+def observe(driver: Record, usual: Floats, sample: Record, work: Record) -> None:
+    if sample.speed < MOVING or sample.trust == 0:
         return
-    seen = int(driver[_SEEN])
-    for k in range(_KEPT):
-        driver[_SAMPLES + seen % RECENT * _KEPT + k] = sample[k]
-    driver[_SEEN] += 1
+    seen = driver.seen
+    kept = driver.recent[seen % RECENT]
+    kept.acceleration, kept.speed, kept.trust = sample.acceleration, sample.speed, sample.trust
+    kept.inverse_gap, kept.closing_speed = sample.inverse_gap, sample.closing_speed
+    driver.seen += 1
     if seen == 0:
         _guess(driver, sample)
     for iteration in range(3 if seen < 3 else 1):
-        _gather(driver, work, iteration == 0 and seen >= RECENT - 1)
+        _gather(driver, work.evidence, iteration == 0 and seen >= RECENT - 1)
         _solve(driver, usual, work)
 
 
 @njit(cache=True, error_model="numpy")
-def _guess(driver: Floats, sample: Floats) -> None:
+def _guess(driver: Record, sample: Record) -> None:
     """Far from the truth the law is flat in the desired speed, so start near what was seen."""
-    cruising = sample[INVERSE_GAP] < 1 / OPEN_ROAD and abs(sample[ACCELERATION]) < OUTLIER
-    if cruising or math.log(sample[SPEED]) > driver[MEAN + DESIRED_SPEED]:
-        driver[MEAN + DESIRED_SPEED] = math.log(sample[SPEED])
+    cruising = sample.inverse_gap < 1 / OPEN_ROAD and abs(sample.acceleration) < OUTLIER
+    if cruising or math.log(sample.speed) > driver.mean[DESIRED_SPEED]:
+        driver.mean[DESIRED_SPEED] = math.log(sample.speed)
+
+
+@njit(cache=True)
+def _copy(source: Record, target: Record, factor: float) -> None:
+    target.weight, target.misfit = factor * source.weight, factor * source.misfit
+    for j in range(FITTED):
+        target.vector[j] = factor * source.vector[j]
+        for k in range(FITTED):
+            target.information[j, k] = factor * source.information[j, k]
 
 
 @njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
-def _gather(driver: Floats, evidence: Floats, retire: bool) -> None:
+def _gather(driver: Record, evidence: Record, retire: bool) -> None:
     """Linearises the law at the present mean. With `retire`, the oldest sample joins the older."""
-    headway, desired = math.exp(driver[MEAN + HEADWAY]), math.exp(driver[MEAN + DESIRED_SPEED])
-    power, standstill = math.exp(driver[MEAN + POWER]), math.exp(driver[MEAN + STANDSTILL_GAP])
-    caution = math.exp(-(driver[MEAN + POWER] + driver[MEAN + BRAKING]) / 2) / 2
-    for k in range(_EVIDENCE):
-        evidence[k] = driver[_OLDER + k]
-    seen = int(driver[_SEEN])
-    for number in range(max(seen - RECENT, 0), seen):
-        at = _SAMPLES + number % RECENT * _KEPT
-        speed, inverse_gap = driver[at + SPEED], driver[at + INVERSE_GAP]
-        steady, closing = speed * headway, speed * driver[at + CLOSING] * caution
-        if steady + closing < 0:
-            steady = closing = 0.0
-        crowding = (standstill + steady + closing) * inverse_gap
-        haste = (speed / desired) ** 4
-        expected = power * (1 - haste - crowding**2)
-        per_metre = -2 * power * crowding * inverse_gap
-        slopes = (
-            per_metre * steady,
-            4 * power * haste,
-            expected - per_metre * closing / 2,
-            -per_metre * closing / 2,
-            per_metre * standstill,
+    mean = driver.mean
+    headway, desired_speed = math.exp(mean[HEADWAY]), math.exp(mean[DESIRED_SPEED])
+    acceleration, braking = math.exp(mean[ACCELERATION]), math.exp(mean[BRAKING])
+    standstill_gap = math.exp(mean[STANDSTILL_GAP])
+    _copy(driver.older, evidence, 1.0)
+    for number in range(max(driver.seen - RECENT, 0), driver.seen):
+        sample = driver.recent[number % RECENT]
+        expected, slopes = idm_with_slopes(
+            sample.speed,
+            sample.inverse_gap,
+            sample.closing_speed,
+            desired_speed,
+            headway,
+            standstill_gap,
+            acceleration,
+            braking,
         )
-        target = driver[at + ACCELERATION] - expected
-        fit = 1 / (1 + (target / OUTLIER) ** 2)
-        weight = driver[at + TRUST] * fit
-        evidence[_WEIGHT] += driver[at + TRUST]
-        evidence[_MISFITS] += driver[at + TRUST] - weight
+        target = sample.acceleration - expected
+        weight = sample.trust / (1 + (target / OUTLIER) ** 2)
+        evidence.weight += sample.trust
+        evidence.misfit += sample.trust - weight
         for j in range(FITTED):
-            target += slopes[j] * driver[MEAN + j]
+            target += slopes[j] * mean[j]
         for j in range(FITTED):
-            evidence[_VECTOR + j] += weight * slopes[j] * target
+            evidence.vector[j] += weight * slopes[j] * target
             for k in range(FITTED):
-                evidence[FITTED * j + k] += weight * slopes[j] * slopes[k]
+                evidence.information[j, k] += weight * slopes[j] * slopes[k]
         if retire:
-            for k in range(_EVIDENCE):
-                driver[_OLDER + k] = RETAINED * evidence[k]
-            driver[at + TRUST], retire = 0.0, False
+            _copy(evidence, driver.older, RETAINED)
+            sample.trust, retire = 0.0, False
 
 
 @njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
-def _solve(driver: Floats, usual: Floats, work: Floats) -> None:
+def _solve(driver: Record, usual: Floats, work: Record) -> None:
     """Joins the evidence in `work` with the prior. The three groups share one covariance."""
-    misfit = (work[_MISFITS] + 0.02) / (work[_WEIGHT] + 0.2)
+    evidence = work.evidence
+    matrix, vector = evidence.information, evidence.vector
+    driver.misfit = misfit = (evidence.misfit + 0.02) / (evidence.weight + 0.2)
     loose = misfit**2 / (misfit**2 + LOOSE_MISFIT**2)
-    precision = 1 / (NOISE**2 + loose * (LOOSE_NOISE**2 + LOOSE_BIAS**2 * work[_WEIGHT]))
+    precision = 1 / (NOISE**2 + loose * (LOOSE_NOISE**2 + LOOSE_BIAS**2 * evidence.weight))
     for j in range(FITTED):
         for k in range(FITTED):
-            work[_VECTOR + j] -= work[FITTED * j + k] * usual[k]
-            work[FITTED * j + k] *= precision
-        work[_VECTOR + j] *= precision
-        oddness = (abs(driver[MEAN + j] - usual[j]) - abs(SHIFT[j])) / (HEAVY_TAIL * SPREAD[j])
-        prior = 1 / (SPREAD[j] * max(oddness, 1.0)) ** 2
-        work[FITTED * j + j] += prior
-        work[_PULL + j] = prior * SHIFT[j]
-    _invert(work)
-    lean = cost = 0.0  # the log odds of the two outer groups against the middle: +-lean - cost
-    for j in range(FITTED):
-        work[_ANCHOR + j] = work[_SCRATCH + j] = 0
-        for k in range(FITTED):
-            work[_ANCHOR + j] += work[FITTED * j + k] * work[_VECTOR + k]
-            work[_SCRATCH + j] += work[FITTED * j + k] * work[_PULL + k]
-        lean += work[_PULL + j] * work[_ANCHOR + j]
-        cost += work[_PULL + j] * (SHIFT[j] - work[_SCRATCH + j]) / 2
-    lean = min(max(lean, -50.0), 50.0)
-    bold, timid = math.exp(lean - cost) / 2, math.exp(-lean - cost) / 2
-    group = (bold - timid) / (1 + bold + timid)
-    doubt = (bold + timid) / (1 + bold + timid) - group**2
+            vector[j] -= matrix[j, k] * usual[k]
+            matrix[j, k] *= precision
+        vector[j] *= precision
+        distance = (abs(driver.mean[j] - usual[j]) - abs(SHIFT[j])) / (HEAVY_TAIL * SPREAD[j])
+        prior = 1 / (SPREAD[j] * max(distance, 1.0)) ** 2
+        matrix[j, j] += prior
+        work.pull[j] = prior * SHIFT[j]
+    _invert(matrix)  # it is now the covariance within a group
+    group, group_variance = _group(work)
     response = (-1.0, 0.0, 0.5, -0.5, 0.0)  # the closing response's logarithm, from the others'
     mean = variance = between = 0.0
-    unlawful = misfit**4 / (misfit**4 + NOTICEABLE_MISFIT**4)
+    model_error = misfit**4 / (misfit**4 + NOTICEABLE_MISFIT**4)
     for j in range(FITTED):
-        offset = min(
-            max(work[_ANCHOR + j] + group * work[_SCRATCH + j], -MAX_DISTANCE), MAX_DISTANCE
-        )
-        driver[MEAN + j] += min(max(usual[j] + offset - driver[MEAN + j], -MAX_STEP), MAX_STEP)
-        work[FITTED * j + j] += LEAST_SD[j] ** 2 + (unlawful * LOOSE_SD[j]) ** 2
-        driver[SD + j] = math.sqrt(work[FITTED * j + j] + doubt * work[_SCRATCH + j] ** 2)
-        mean += response[j] * driver[MEAN + j]
-        between += response[j] * work[_SCRATCH + j]
+        offset = min(max(work.middle[j] + group * work.shift[j], -MAX_DISTANCE), MAX_DISTANCE)
+        driver.mean[j] += min(max(usual[j] + offset - driver.mean[j], -MAX_STEP), MAX_STEP)
+        matrix[j, j] += LEAST_SD[j] ** 2 + (model_error * LOOSE_SD[j]) ** 2
+        driver.sd[j] = math.sqrt(matrix[j, j] + group_variance * work.shift[j] ** 2)
+        mean += response[j] * driver.mean[j]
+        between += response[j] * work.shift[j]
         for k in range(FITTED):
-            variance += response[j] * work[FITTED * j + k] * response[k]
-    driver[MEAN + CLOSING_RESPONSE] = mean
-    driver[SD + CLOSING_RESPONSE] = math.sqrt(variance + doubt * between**2)
-    driver[MISFIT] = misfit
+            variance += response[j] * matrix[j, k] * response[k]
+    driver.mean[CLOSING_RESPONSE] = mean
+    driver.sd[CLOSING_RESPONSE] = math.sqrt(variance + group_variance * between**2)
+
+
+@njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
+def _group(work: Record) -> tuple[float, float]:
+    """Mean and variance of the driver's group: 1 is the aggressive, -1 the conservative."""
+    covariance = work.evidence.information
+    lean = cost = 0.0  # the log odds of the two outer groups against the middle: +-lean - cost
+    for j in range(FITTED):
+        work.middle[j] = work.shift[j] = 0
+        for k in range(FITTED):
+            work.middle[j] += covariance[j, k] * work.evidence.vector[k]
+            work.shift[j] += covariance[j, k] * work.pull[k]
+        lean += work.pull[j] * work.middle[j]
+        cost += work.pull[j] * (SHIFT[j] - work.shift[j]) / 2
+    lean = min(max(lean, -50.0), 50.0)
+    aggressive = STYLE_SHARES[0] * math.exp(lean - cost)
+    conservative = STYLE_SHARES[2] * math.exp(-lean - cost)
+    total = aggressive + STYLE_SHARES[1] + conservative
+    mean = (aggressive - conservative) / total
+    return mean, (aggressive + conservative) / total - mean**2
 
 
 @njit(cache=True, error_model="numpy", fastmath={"contract", "arcp"})
 def _invert(matrix: Floats) -> None:
     """In place, by Gauss-Jordan; a LAPACK call would cost more than the whole update."""
     for pivot in range(FITTED):
-        scale = 1 / matrix[FITTED * pivot + pivot]
-        matrix[FITTED * pivot + pivot] = 1
+        scale = 1 / matrix[pivot, pivot]
+        matrix[pivot, pivot] = 1
         for k in range(FITTED):
-            matrix[FITTED * pivot + k] *= scale
+            matrix[pivot, k] *= scale
         for j in range(FITTED):
             if j != pivot:
-                factor = matrix[FITTED * j + pivot]
-                matrix[FITTED * j + pivot] = 0
+                factor = matrix[j, pivot]
+                matrix[j, pivot] = 0
                 for k in range(FITTED):
-                    matrix[FITTED * j + k] -= factor * matrix[FITTED * pivot + k]
+                    matrix[j, k] -= factor * matrix[pivot, k]

@@ -7,7 +7,7 @@ mean the same at any speed, so one set of thresholds serves all traffic.
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints, record
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 
 UNITS = {
@@ -40,6 +40,7 @@ MAX_TIME_GAP = 5.0  # s
 CRAWL = 3.0  # m/s, added to the speed so that a standstill has a time gap too
 JAM_SPEED = 10.0  # m/s, at which acceleration is left unscaled
 _COUNT = len(UNITS)
+_MEASURED = record(**dict.fromkeys(UNITS, float))
 _OBSTACLE = int(Kind.OBSTACLE)
 _ABSURD = 1e6
 
@@ -91,6 +92,7 @@ def _measure(
 ) -> tuple[Floats, Ints]:
     count = len(speed)
     values, reached = np.zeros((count, _COUNT)), np.zeros(count, dtype=np.int64)
+    measured = values.reshape(-1).view(_MEASURED)
     for i in range(count):
         if not valid[i] or kind[i] == _OBSTACLE:
             continue
@@ -104,16 +106,17 @@ def _measure(
                 others += 1
         own = max(speed[i], 0.0)
         flow = max(total / others, 0.0) if others else own
-        values[i, 0] = acceleration[i]
-        values[i, 1] = lateral_speed[i]
-        values[i, 2] = lateral_acceleration[i]
-        values[i, 3] = speed[i]
-        values[i, 4] = spacing[i] if spacing[i] <= FOLLOWING_RANGE else DISTANT
+        row = measured[i]
+        row.acceleration = acceleration[i]
+        row.lateral_speed = lateral_speed[i]
+        row.lateral_acceleration = lateral_acceleration[i]
+        row.speed = speed[i]
+        row.spacing = spacing[i] if spacing[i] <= FOLLOWING_RANGE else DISTANT
         # The same acceleration takes more power, and is rarer, at a higher speed.
-        values[i, 5] = acceleration[i] * (own + JAM_SPEED) / (2 * JAM_SPEED)
-        values[i, 6] = (own - flow) / (flow + JAM_SPEED)
+        row.scaled_acceleration = acceleration[i] * (own + JAM_SPEED) / (2 * JAM_SPEED)
+        row.relative_speed = (own - flow) / (flow + JAM_SPEED)
         time_gap = gap[i] / (own + CRAWL)
-        values[i, 7] = max(time_gap, 0.0) if time_gap < MAX_TIME_GAP else MAX_TIME_GAP
+        row.time_gap = max(time_gap, 0.0) if time_gap < MAX_TIME_GAP else MAX_TIME_GAP
         size = abs(age[i]) / _ABSURD
         for column in range(_COUNT):
             size += abs(values[i, column])

@@ -11,12 +11,15 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints, Record, Records, record
 
 DIMENSIONS = 3
 LOG_FLOOR = -100.0  # one wild sample cannot rule a state out by more than this
 NEGLIGIBLE = 1e-150  # smaller probabilities become 0, because subnormal arithmetic is slow
 FAST = {"reassoc", "contract", "nsz"}  # lets sums vectorise, and keeps NaN and inf meaningful
+_GAUSSIAN = record(
+    mean=(float, DIMENSIONS), whitening=(float, (DIMENSIONS, DIMENSIONS)), log_normaliser=float
+)
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,15 @@ class Hsmm:
     sample_weight: float = 1.0  # of each log density; under 1 where samples repeat each other
 
     @cached_property
-    def gaussians(self) -> Floats:
-        """A column per state: mean, lower triangle of the whitening matrix, log normaliser."""
+    def gaussians(self) -> Records:
+        """One for each state. The whitening matrix is lower triangular."""
         whitening = np.linalg.inv(np.linalg.cholesky(self.covariances))
         constant = np.linalg.slogdet(whitening)[1] - DIMENSIONS / 2 * np.log(2 * np.pi)
-        rows, columns = np.tril_indices(DIMENSIONS)
-        lower = whitening[:, rows, columns] * np.sqrt(self.sample_weight)
-        return np.column_stack([self.means, lower, constant * self.sample_weight]).T.copy()
+        gaussians = np.zeros(len(self.means), _GAUSSIAN)
+        gaussians["mean"] = self.means
+        gaussians["whitening"] = whitening * np.sqrt(self.sample_weight)
+        gaussians["log_normaliser"] = constant * self.sample_weight
+        return gaussians
 
     def sample_states(self, sequence: Floats, random: np.random.Generator) -> tuple[Ints, float]:
         """A draw from the posterior over segmentations, and the sequence's log-likelihood."""
@@ -56,12 +61,13 @@ def segment_starts(states: Ints) -> Ints:
 
 
 @njit(cache=True, fastmath=FAST, inline="always")
-def log_density(gaussians: Floats, k: int, x: float, y: float, z: float) -> float:
-    x, y, z = x - gaussians[0, k], y - gaussians[1, k], z - gaussians[2, k]
-    u = gaussians[3, k] * x
-    v = gaussians[4, k] * x + gaussians[5, k] * y
-    w = gaussians[6, k] * x + gaussians[7, k] * y + gaussians[8, k] * z
-    return gaussians[9, k] - (u * u + v * v + w * w) / 2
+def log_density(gaussian: Record, x: float, y: float, z: float) -> float:
+    mean, whitening = gaussian.mean, gaussian.whitening
+    x, y, z = x - mean[0], y - mean[1], z - mean[2]
+    u = whitening[0, 0] * x
+    v = whitening[1, 0] * x + whitening[1, 1] * y
+    w = whitening[2, 0] * x + whitening[2, 1] * y + whitening[2, 2] * z
+    return float(gaussian.log_normaliser - (u * u + v * v + w * w) / 2)
 
 
 ENDED, ENTERING, EVIDENCE, OCCUPANCY, TRACE_ROWS = range(5)
@@ -74,7 +80,7 @@ def advance(
     initial: Floats,
     transition: Floats,
     hazard: Floats,
-    gaussians: Floats,
+    gaussians: Records,
     trace: Floats,
 ) -> float:
     """One step of the forward filter; returns the sample's log-likelihood given the earlier ones.
@@ -92,7 +98,7 @@ def advance(
             staying += belief[k, age] * (1 - hazard[k, age])
         trace[ENDED, k], trace[OCCUPANCY, k] = ended, staying
         mass += ended + staying
-        trace[EVIDENCE, k] = log_density(gaussians, k, sample[0], sample[1], sample[2])
+        trace[EVIDENCE, k] = log_density(gaussians[k], sample[0], sample[1], sample[2])
         best = max(best, trace[EVIDENCE, k])
     total = 0.0
     for k in range(states):
@@ -122,7 +128,7 @@ def _sample(
     initial: Floats,
     transition: Floats,
     hazard: Floats,
-    gaussians: Floats,
+    gaussians: Records,
     uniforms: Floats,
 ) -> tuple[Ints, float]:
     """Filters forwards, then draws whole segments backwards: a state, then its duration."""
@@ -173,7 +179,7 @@ def _draw(weights: Floats, count: int, uniform: float) -> int:
 @njit(cache=True)
 def _viterbi(
     sequence: Floats,
-    gaussians: Floats,
+    gaussians: Records,
     initial: Floats,
     transition: Floats,
     ending: Floats,
@@ -188,7 +194,7 @@ def _viterbi(
     before = np.zeros((steps + 1, states, 2), dtype=np.int64)
     for t in range(steps):
         for k in range(states):
-            density = log_density(gaussians, k, sequence[t, 0], sequence[t, 1], sequence[t, 2])
+            density = log_density(gaussians[k], sequence[t, 0], sequence[t, 1], sequence[t, 2])
             value, start = entering[k], t
             for age in range(ages):
                 older, older_start = score[k, age] + staying[k, age], began[k, age]

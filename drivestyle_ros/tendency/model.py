@@ -90,6 +90,6 @@ def _hsmm(fields: dict[str, Any]) -> Hsmm:
         raise ValueError("its transitions are not probabilities with a zero diagonal")
     if not np.all((hsmm.hazard >= 0) & (hsmm.hazard <= 1)):
         raise ValueError("its hazards are not probabilities")
-    if not np.isfinite(hsmm.gaussians).all():
+    if not np.isfinite(hsmm.gaussians.view(np.float64)).all():
         raise ValueError("its means and covariances are not finite")
     return hsmm

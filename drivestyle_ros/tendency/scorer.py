@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints, Record, Records, record
 from drivestyle_ros.tendency.features import STEP, columns, measure
 from drivestyle_ros.tendency.hsmm import DIMENSIONS, FAST, OCCUPANCY, TRACE_ROWS, Hsmm, advance
 from drivestyle_ros.tendency.model import SHIPPED, TendencyModel
@@ -19,9 +19,15 @@ KEEP = 2.0  # s that an unseen vehicle is remembered
 LAG = 2  # samples of hindsight after which a boundary's probability is final
 MAX_REPEATS = 10  # of one frame, to fill the samples that a slow or broken track has missed
 
-# Columns of a role's memory. Then come the sums of the last 1, 2, ... samples, and the belief.
-_REACHED, _TAKEN, _TOTAL, _SEGMENTS, _SCORE, _PRIMITIVE, _RECENT = range(7)
-_SUMS = _RECENT + LAG + 1
+TRACK = record(
+    reached=np.int64,  # samples that were due
+    taken=np.int64,
+    finished_total=float,  # the fading sum of the finished segments' scores
+    finished_segments=float,
+    recent_scores=(float, LAG + 1),  # of the running segment, newest first
+    score=float,
+    primitive=np.int64,
+)
 
 
 class TendencyScorer:
@@ -30,34 +36,32 @@ class TendencyScorer:
         model = TendencyModel.load(Path(given.model) if given.model else SHIPPED)
         scoring = HIGHD if given.thresholds == "highd" else model.thresholds
         front, rear = zip(model.primitives, model.thresholds, scoring, strict=True)
-        self._front = RoleFilter(*front, given.memory, offset=0)
-        self._rear = RoleFilter(*rear, given.memory, offset=self._front.end)
-        self._memory = TrackMemory((float, self._rear.end), KEEP)
+        self._front, self._rear = RoleFilter(*front, given.memory), RoleFilter(*rear, given.memory)
+        self._memory = TrackMemory((TRACK, 2), KEEP)
 
     def step(self, traffic: Traffic) -> Tendencies:
         values, reached = measure(traffic)
         rows, _ = self._memory.visit(traffic.stamp, traffic.ids, traffic.age)
-        front, front_primitive = self._front.step(self._memory.state, rows, values, reached)
-        rear, rear_primitive = self._rear.step(self._memory.state, rows, values, reached)
+        tracks = self._memory.state
+        front, front_primitive = self._front.step(tracks[:, 0], rows, values, reached)
+        rear, rear_primitive = self._rear.step(tracks[:, 1], rows, values, reached)
         return Tendencies(traffic.stamp, traffic.ids, front, rear, front_primitive, rear_primitive)
 
 
 class RoleFilter:
-    """One role of all vehicles. It keeps its state in the columns `offset:end` of their memory."""
+    """One role of all vehicles.
+
+    What has the model's shape is kept beside the TRACK records, so one kernel serves every model.
+    """
 
     def __init__(
-        self,
-        hsmm: Hsmm,
-        trained_with: Thresholds,
-        scoring: Thresholds,
-        memory: float,
-        offset: int,
+        self, hsmm: Hsmm, trained_with: Thresholds, scoring: Thresholds, memory: float
     ) -> None:
         states, ages = hsmm.hazard.shape
-        self.end = offset + _SUMS + (DIMENSIONS + states) * ages
+        self._beliefs = np.zeros((0, states, ages))
+        self._sums = np.zeros((0, ages, DIMENSIONS))  # of the last 1, 2, ... samples
         self._constants = (
-            offset,
-            np.array(columns(trained_with.features + scoring.features)),
+            np.array([columns(trained_with.features), columns(scoring.features)]),
             trained_with.scales,
             hsmm.initial,
             hsmm.transition,
@@ -67,61 +71,70 @@ class RoleFilter:
             np.exp(-STEP / memory),
         )
 
-    def step(self, state: Floats, rows: Ints, values: Floats, reached: Ints) -> tuple[Floats, Ints]:
-        return _step(state, rows, values, reached, *self._constants)
+    def step(
+        self, tracks: Records, rows: Ints, values: Floats, reached: Ints
+    ) -> tuple[Floats, Ints]:
+        if extra := len(tracks) - len(self._beliefs):
+            padding = ((0, extra), (0, 0), (0, 0))
+            self._beliefs, self._sums = np.pad(self._beliefs, padding), np.pad(self._sums, padding)
+        return _step(tracks, self._beliefs, self._sums, rows, values, reached, *self._constants)
 
 
 @njit(cache=True)
 def _step(
-    state: Floats,
+    tracks: Records,
+    beliefs: Floats,
+    sums: Floats,
     rows: Ints,
     values: Floats,
     reached: Ints,
-    offset: int,
     used: Ints,
     scales: Floats,
     initial: Floats,
     transition: Floats,
     hazard: Floats,
-    gaussians: Floats,
-    ramps: Floats,
+    gaussians: Records,
+    ramps: Records,
     retention: float,
 ) -> tuple[Floats, Ints]:
     states, ages = hazard.shape
+    segmented, scored = used[0], used[1]
+    middle, span = scales[0], scales[1]
     scores, primitives = np.full(len(rows), np.nan), np.full(len(rows), -1)
     trace, by_age = np.zeros((TRACE_ROWS, states)), np.zeros(ages)
-    first = _SUMS + DIMENSIONS * ages
     for i, row in enumerate(rows):
-        due = reached[i] - int(state[row, offset + _REACHED])
+        track = tracks[row]
+        due = reached[i] - track.reached
         if due > 0:
-            track = state[row, offset : offset + first + states * ages]
-            belief = track[first:].reshape(states, ages)
-            sample = (
-                squash(values[i, used[0]], scales[0, 0], scales[1, 0]),
-                squash(values[i, used[1]], scales[0, 1], scales[1, 1]),
-                squash(values[i, used[2]], scales[0, 2], scales[1, 2]),
+            belief, own_sums = beliefs[row], sums[row]
+            if not track.taken:
+                belief.fill(0)
+                own_sums.fill(0)
+            squashed = (
+                squash(values[i, segmented[0]], middle[0], span[0]),
+                squash(values[i, segmented[1]], middle[1], span[1]),
+                squash(values[i, segmented[2]], middle[2], span[2]),
             )
-            scored = (values[i, used[3]], values[i, used[4]], values[i, used[5]])
-            for _ in range(min(due, MAX_REPEATS) if track[_TAKEN] else 1):
-                advance(belief, sample, initial, transition, hazard, gaussians, trace)
-                _rescore(track, belief, scored, ramps, retention, by_age)
-            likeliest = 0
+            sample = (values[i, scored[0]], values[i, scored[1]], values[i, scored[2]])
+            for _ in range(min(due, MAX_REPEATS) if track.taken else 1):
+                advance(belief, squashed, initial, transition, hazard, gaussians, trace)
+                _rescore(track, belief, own_sums, sample, ramps, retention, by_age)
+            track.reached, track.primitive = reached[i], 0
             for k in range(states):
-                if trace[OCCUPANCY, k] > trace[OCCUPANCY, likeliest]:
-                    likeliest = k
-            track[_REACHED], track[_PRIMITIVE] = reached[i], likeliest
-        if state[row, offset + _TAKEN]:
-            scores[i] = state[row, offset + _SCORE]
-            primitives[i] = int(state[row, offset + _PRIMITIVE])
+                if trace[OCCUPANCY, k] > trace[OCCUPANCY, track.primitive]:
+                    track.primitive = k
+        if track.taken:
+            scores[i], primitives[i] = track.score, track.primitive
     return scores, primitives
 
 
 @njit(cache=True, fastmath=FAST, error_model="numpy")
 def _rescore(
-    track: Floats,
+    track: Record,
     belief: Floats,
+    sums: Floats,
     sample: tuple[float, float, float],
-    ramps: Floats,
+    ramps: Records,
     retention: float,
     by_age: Floats,
 ) -> None:
@@ -134,25 +147,24 @@ def _rescore(
         for age in range(ages):
             by_age[age] += belief[k, age]
     for age in range(ages):
-        at = _SUMS + DIMENSIONS * age
-        older = (track[at], track[at + 1], track[at + 2])
-        track[at], track[at + 1], track[at + 2] = x, y, z
+        older = (sums[age, 0], sums[age, 1], sums[age, 2])
+        sums[age, 0], sums[age, 1], sums[age, 2] = x, y, z
         weight = by_age[age] / (age + 1)
         mean_x, mean_y, mean_z = mean_x + weight * x, mean_y + weight * y, mean_z + weight * z
         x, y, z = older[0] + sample[0], older[1] + sample[1], older[2] + sample[2]
     current = score(ramps, mean_x, mean_y, mean_z)
-    track[_TOTAL] *= retention
-    track[_SEGMENTS] *= retention
-    total, segments = track[_TOTAL] + current, track[_SEGMENTS] + 1
+    track.finished_total *= retention
+    track.finished_segments *= retention
+    total, segments = track.finished_total + current, track.finished_segments + 1
     newer = current
     for age in range(LAG + 1):
         # If this segment has that age, the one before it ended with the score it had then.
-        closing = track[_RECENT + age]
-        chance = by_age[age] if age < track[_TAKEN] else 0.0
+        closing = track.recent_scores[age]
+        chance = by_age[age] if age < track.taken else 0.0
         total += chance * closing
         segments += chance
-        track[_RECENT + age], newer = newer, closing
-    track[_TOTAL] += chance * closing
-    track[_SEGMENTS] += chance
-    track[_SCORE] = np.rint(total / segments * 1e12) / 1e12  # or the top score could overshoot
-    track[_TAKEN] += 1
+        track.recent_scores[age], newer = newer, closing
+    track.finished_total += chance * closing
+    track.finished_segments += chance
+    track.score = np.rint(total / segments * 1e12) / 1e12  # or the top score could overshoot
+    track.taken += 1

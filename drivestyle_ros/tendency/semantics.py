@@ -8,11 +8,12 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats, Ints, Records, record
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES
 
 BLEND = 0.1  # a level's point is earned over this share of the span between the outer cuts
 MAX_CUTS = 4
+_RAMP = record(start=float, slope=float)  # the slope's sign points to the riskier side
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,12 @@ class Thresholds:
         return np.array([(lowest + highest) / 2, highest - lowest])
 
     @cached_property
-    def ramps(self) -> Floats:
-        """[feature, cut, (position, slope)]; the slope's sign points to the riskier side."""
-        table = np.zeros((len(self.cuts), MAX_CUTS, 2))
+    def ramps(self) -> Records:
+        """By feature and cut."""
+        table = np.zeros((len(self.cuts), MAX_CUTS), _RAMP)
         for rows, cuts, part in zip(table, self.cuts, PARTS[self.role], strict=True):
-            rows[: len(cuts), 0] = cuts
-            rows[: len(cuts), 1] = np.diff(part.points) / (BLEND * (cuts[-1] - cuts[0]))
+            rows["start"][: len(cuts)] = cuts
+            rows["slope"][: len(cuts)] = np.diff(part.points) / (BLEND * (cuts[-1] - cuts[0]))
         return table
 
 
@@ -95,12 +96,13 @@ def squash(value: Any, middle: Any, span: Any) -> Any:
 
 
 @njit(cache=True, inline="always")
-def score(ramps: Floats, x: float, y: float, z: float) -> float:
+def score(ramps: Records, x: float, y: float, z: float) -> float:
     """Points ramp up just past each cut, so that rounding cannot make a score jump."""
     total = 1.0
     for feature, value in enumerate((x, y, z)):
         for cut in range(MAX_CUTS):
-            total += min(max((value - ramps[feature, cut, 0]) * ramps[feature, cut, 1], 0.0), 1.0)
+            ramp = ramps[feature, cut]
+            total += min(max((value - ramp.start) * ramp.slope, 0.0), 1.0)
     return total
 
 

@@ -8,6 +8,7 @@ from drivestyle_ros.core.arrays import Codes, Floats, Ints, Records, record
 from drivestyle_ros.traffic.frames import SECOND
 
 _FREE = np.iinfo(np.int64).min
+_SCATTER = 0x61C8864680B583EB  # Fibonacci hashing
 _SAME_START = SECOND // 1000
 _TRACK = record(id=np.int64, last_seen=np.int64, began=np.int64)
 _NO_AGES: Floats = np.zeros(0)
@@ -57,30 +58,31 @@ def _visit(
     """Changes nothing if rows are missing, and then returns how many."""
     rows = np.full(len(ids), -1, dtype=np.int64)
     elapsed = np.zeros(len(ids))
-    row_of = {_FREE: 0}
-    free = []
+    row_of = np.full(2 * len(tracks) + 1, -1, dtype=np.int64)
+    free, free_count = np.zeros(len(tracks), dtype=np.int64), 0
     for row in range(len(tracks)):
         if tracks[row].last_seen >= stamp - keep:
-            row_of[tracks[row].id] = row
+            row_of[_slot(row_of, tracks, tracks[row].id)] = row
         else:
-            free.append(row)
-    taken = np.zeros(len(tracks), dtype=np.bool_)
-    missing = len(ids) - len(free)
+            free[free_count] = row
+            free_count += 1
+    taken = np.zeros(len(tracks), dtype=np.int64)
+    missing = len(ids) - free_count
     for i in range(len(ids)):
-        if ids[i] in row_of and ids[i] != _FREE and not taken[row_of[ids[i]]]:
-            rows[i] = row_of[ids[i]]
-            taken[rows[i]] = True
+        row = row_of[_slot(row_of, tracks, ids[i])]
+        if row >= 0 and not taken[row]:
+            rows[i], taken[row] = row, 1
             missing -= 1
     if missing > 0:
         return rows, elapsed, missing
     for i in range(len(ids)):
         began = stamp - round(age[i] * SECOND) if len(age) else 0
         if rows[i] < 0:
-            rows[i] = free.pop()
+            free_count -= 1
+            rows[i], slot = free[free_count], _slot(row_of, tracks, ids[i])
             track = tracks[rows[i]]
-            track.id = ids[i]
-            track.last_seen = _FREE if ids[i] in row_of else stamp
-            row_of[ids[i]] = rows[i]
+            track.id, track.last_seen = ids[i], stamp if row_of[slot] < 0 else _FREE
+            row_of[slot] = rows[i]
         else:
             track = tracks[rows[i]]
             if abs(track.began - began) <= _SAME_START:
@@ -88,5 +90,14 @@ def _visit(
             track.last_seen = stamp
         if elapsed[i] == 0:
             track.began = began
-            state[rows[i]] = 0
+            state[rows[i]].fill(0)
     return rows, elapsed, 0
+
+
+@njit(cache=True, inline="always")
+def _slot(row_of: Ints, tracks: Records, vehicle_id: int) -> int:
+    """Open addressing: Numba's dict is slower, and takes seconds to compile."""
+    slot = (vehicle_id * _SCATTER >> 32) % len(row_of)
+    while row_of[slot] >= 0 and tracks[row_of[slot]].id != vehicle_id:
+        slot = (slot + 1) % len(row_of)
+    return slot

@@ -6,13 +6,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.arrays import Floats, Records, record
 from drivestyle_ros.errors import InputError
 
 MAX_LENGTH = 1_000_000.0  # m
 STEP = 1.0  # m between samples; a chord this long is 0.4 mm off a 300 m curve
 MIN_SPACING = 4.0  # m; closer points would turn their rounding into curvature
 STRAIGHT = 50.0  # m; a segment this long, and far longer than its neighbour, is a straight
+_SAMPLE = record(x=float, y=float, heading=float)
 
 
 class ReferenceLine:
@@ -34,7 +35,7 @@ class ReferenceLine:
         stations = np.linspace(0, self.length, max(3, math.ceil(self.length / STEP) + 1))
         self._step = float(stations[1])
         x, y, heading = (np.interp(stations, along, column) for column in dense.T)
-        self._samples = np.column_stack([x, y, heading])
+        self._samples = np.column_stack([x, y, heading]).ravel().view(_SAMPLE)
 
     def to_road(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats, Floats, Floats]:
         """s, d, the line's heading there, and the metres of s per metre driven at that d."""
@@ -124,26 +125,27 @@ def _curve(knots: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _pose(samples: Floats, step: float, s: float) -> tuple[float, float, float, float]:
+def _pose(samples: Records, step: float, s: float) -> tuple[float, float, float, float]:
     """x, y, heading and curvature."""
     inside = min(max(s, 0.0), step * (len(samples) - 1))
     k = min(int(inside / step), len(samples) - 2)
     t = inside / step - k
-    turn = samples[k + 1, 2] - samples[k, 2]
-    heading = samples[k, 2] + t * turn
-    x = samples[k, 0] + t * (samples[k + 1, 0] - samples[k, 0]) + (s - inside) * math.cos(heading)
-    y = samples[k, 1] + t * (samples[k + 1, 1] - samples[k, 1]) + (s - inside) * math.sin(heading)
+    here, ahead = samples[k], samples[k + 1]
+    turn = ahead.heading - here.heading
+    heading = here.heading + t * turn
+    x = here.x + t * (ahead.x - here.x) + (s - inside) * math.cos(heading)
+    y = here.y + t * (ahead.y - here.y) + (s - inside) * math.sin(heading)
     return x, y, heading, turn / step if s == inside else 0.0
 
 
 @njit(cache=True)
-def _nearest(samples: Floats, step: float, x: float, y: float) -> int:
+def _nearest(samples: Records, step: float, x: float, y: float) -> int:
     best, nearest = np.inf, 0
     stride = int(math.sqrt(len(samples)))
     while stride:
         k = 0
         while k < len(samples):
-            distance = math.sqrt((samples[k, 0] - x) ** 2 + (samples[k, 1] - y) ** 2)
+            distance = math.sqrt((samples[k].x - x) ** 2 + (samples[k].y - y) ** 2)
             if distance < best:
                 best, nearest = distance, k
             # No sample can be nearer until the line has run the excess distance.
@@ -153,7 +155,7 @@ def _nearest(samples: Floats, step: float, x: float, y: float) -> int:
 
 
 @njit(cache=True)
-def _project(samples: Floats, step: float, x: Floats, y: Floats) -> Floats:
+def _project(samples: Records, step: float, x: Floats, y: Floats) -> Floats:
     found = np.full((4, len(x)), np.nan)
     for i in range(len(x)):
         if not abs(x[i]) + abs(y[i]) < 1e9:
@@ -174,7 +176,7 @@ def _project(samples: Floats, step: float, x: Floats, y: Floats) -> Floats:
 
 
 @njit(cache=True)
-def _place(samples: Floats, step: float, s: Floats, d: Floats) -> Floats:
+def _place(samples: Records, step: float, s: Floats, d: Floats) -> Floats:
     placed = np.full((3, len(s)), np.nan)
     for i in range(len(s)):
         if math.isfinite(s[i]):

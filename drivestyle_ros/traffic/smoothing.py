@@ -1,7 +1,6 @@
 """The smoothing stage: measured tracks in, causal states and neighbours out."""
 
 from collections import deque
-from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -61,10 +60,11 @@ class Smoother:
     def step(self, tracks: Tracks) -> Traffic:
         """Raises InputError for a frame that cannot be used, and is then unchanged."""
         self._check(tracks)
-        self._settings["max_hole"] = self._memory.keep = self._allowed_hole(tracks.stamp)
+        if (hole := self._allowed_hole(tracks.stamp)) != self._memory.keep:
+            self._settings["max_hole"] = self._memory.keep = hole
         self._stamp = tracks.stamp
         rows, elapsed = self._memory.visit(tracks.stamp, tracks.ids)
-        columns, near = _smooth(
+        columns = _smooth(
             self._memory.state,
             rows,
             elapsed,
@@ -78,10 +78,7 @@ class Smoother:
             tracks.road.edges,
             self._settings,
         )
-        left, same, right = near
-        return Traffic(
-            tracks.stamp, tracks.ego_id, tracks.road, tracks.ids, *columns, *same, *left, *right
-        )
+        return Traffic(tracks.stamp, tracks.ego_id, tracks.road, tracks.ids, *columns)
 
     def _allowed_hole(self, stamp: int) -> float:
         """The median period tells a slow source from a fast one that paused."""
@@ -89,7 +86,7 @@ class Smoother:
             self._periods.clear()
             return self._max_hole
         self._periods.append(stamp - self._stamp)
-        period = median_low(self._periods) / SECOND
+        period = sorted(self._periods)[(len(self._periods) - 1) // 2] / SECOND
         return max(self._max_hole, min(HOLE_FRAMES * period, LONGEST_HOLE))
 
     def _check(self, tracks: Tracks) -> None:
@@ -117,8 +114,8 @@ def _smooth(
     given_spacing: Floats,
     edges: Floats,
     parameters: Records,
-) -> tuple[tuple[Any, ...], Ints]:
-    """Traffic's columns from `kind` to `time_headway`, in its order, and the neighbours."""
+) -> tuple[Any, ...]:
+    """Traffic's columns from `kind` on, in its order."""
     settings, count = parameters[0], len(rows)
     length, width, s, d, speed, acceleration, lateral_speed, lateral_acceleration = np.zeros(
         (8, count)
@@ -146,7 +143,8 @@ def _smooth(
     ahead = _leaders(memory, rows, elapsed, length, s, speed, near[1, 0], given_spacing, settings)
     motion = s, d, speed, acceleration, lateral_speed, lateral_acceleration
     sd = s_sd, d_sd, speed_sd, lateral_speed_sd
-    return (kind, length, width, sized, *motion, *sd, age, valid, lane, *ahead), near
+    neighbours = near[1, 0], near[1, 1], near[0, 0], near[0, 1], near[2, 0], near[2, 1]
+    return (kind, length, width, sized, *motion, *sd, age, valid, lane, *ahead, *neighbours)
 
 
 @njit(cache=True)

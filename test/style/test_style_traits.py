@@ -3,7 +3,8 @@ import pytest
 from scipy.optimize import least_squares
 from style.followers import follow, recognise, steady, together, waves
 
-from drivestyle_ros.style import samples, traits
+from drivestyle_ros.simulation.drivers import draw_driver
+from drivestyle_ros.style import population, samples, traits
 from drivestyle_ros.traffic.frames import Kind
 
 
@@ -87,7 +88,7 @@ def test_a_truck_starts_from_a_trucks_prior():
 def test_the_prior_has_the_moments_of_its_three_groups():
     random = np.random.default_rng(0)
     group = random.choice([-1, 0, 1], (200_000, 1), p=[0.25, 0.5, 0.25])
-    drawn = np.exp(random.normal(traits.USUAL + group * traits.SHIFT, traits.SPREAD))
+    drawn = np.exp(random.normal(population.USUAL + group * population.SHIFT, population.SPREAD))
     first = recognise(follow(waves, 1))[0]
     assert first.usual_braking[0] == pytest.approx(drawn[:, traits.BRAKING].mean(), rel=0.01)
     assert first.usual_braking_sd[0] == pytest.approx(drawn[:, traits.BRAKING].std(), rel=0.05)
@@ -104,15 +105,25 @@ def test_the_running_fit_agrees_with_scipys_fit_of_all_samples_at_once():
         wanted = standstill + speed * (headway + closing / (2 * np.sqrt(power * braking)))
         return power * (1 - (speed / desired) ** 4 - (wanted / gap) ** 2)
 
-    usual, driver = np.zeros(traits.FITTED), np.zeros(traits.SIZE)
-    work, sample = np.zeros(traits.WORK_SIZE), np.zeros(samples.SIZE)
+    usual, driver = np.zeros(traits.FITTED), np.zeros(1, traits.DRIVER)[0]
+    work, sample = np.zeros(1, traits.WORK)[0], np.zeros(1, samples.SAMPLE)[0]
     traits.usual_driver(usual, 33.3, False)
     traits.begin(driver, usual, work)
     seen = law(np.log([1.0, 35.0, 2.2, 2.0, 3.0])) + random.normal(0, 0.05, 200)
+    names = ("acceleration", "speed", "inverse_gap", "closing_speed", "trust")
     for values in zip(seen, speed, 1 / gap, closing, np.ones(200), strict=True):
-        sample[:5] = values
+        for name, value in zip(names, values, strict=True):
+            sample[name] = value
         traits.observe(driver, usual, sample, work)
     best = least_squares(lambda logarithms: law(logarithms) - seen, usual).x
-    mean, sd = (driver[first : first + traits.FITTED] for first in (traits.MEAN, traits.SD))
+    mean, sd = (driver[name][: traits.FITTED] for name in ("mean", "sd"))
     assert (abs(mean - best) < 1.645 * sd).all()
-    assert (sd < 0.6 * traits.POPULATION_SD).all()
+    assert (sd < 0.6 * population.POPULATION_SD).all()
+
+
+def test_the_prior_describes_the_drivers_that_the_simulators_draw():
+    random = np.random.default_rng(0)
+    drivers = [draw_driver(random, truck_share=0) for _ in range(2000)]
+    drawn = np.log([[getattr(each, name) for name in population.FOLLOWING] for each in drivers])
+    assert drawn.mean(axis=0) == pytest.approx(population.USUAL, abs=0.025)
+    assert drawn.std(axis=0) == pytest.approx(population.POPULATION_SD, rel=0.06)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from drivestyle_ros.tendency.features import STEP, UNITS, columns
 from drivestyle_ros.tendency.hsmm import Hsmm
 from drivestyle_ros.tendency.parameters import TendencyParameters
-from drivestyle_ros.tendency.scorer import RoleFilter, TendencyScorer
+from drivestyle_ros.tendency.scorer import TRACK, RoleFilter, TendencyScorer
 from drivestyle_ros.tendency.semantics import HIGHD
 from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks
 from drivestyle_ros.traffic.road import LaneType, Road
@@ -104,8 +104,8 @@ def test_live_score_is_the_papers_mean_over_segments_once_each_has_begun():
         HIGHD[0].squashed(means),
         np.tile(1e-4 * np.eye(3), (3, 1, 1)),
     )
-    role = RoleFilter(hsmm, HIGHD[0], HIGHD[0], memory=np.inf, offset=0)
-    state, values, taken, so_far = np.zeros((1, role.end)), np.zeros((1, len(UNITS))), 0, []
+    role = RoleFilter(hsmm, HIGHD[0], HIGHD[0], memory=np.inf)
+    state, values, taken, so_far = np.zeros((1, 2), TRACK)[:, 0], np.zeros((1, len(UNITS))), 0, []
     for primitive, duration in [(0, 5), (1, 3), (2, 40), (0, 9), (2, 4)]:
         values[0, columns(HIGHD[0].features)] = means[primitive]
         so_far.append([1, 7, 3][primitive])

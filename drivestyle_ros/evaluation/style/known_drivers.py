@@ -20,8 +20,8 @@ from drivestyle_ros.evaluation.style import baselines
 from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
 from drivestyle_ros.evaluation.style.folds import splits
 from drivestyle_ros.evaluation.style.persistence import NINETY, SECONDS, Rows, logarithms
-from drivestyle_ros.simulation.drivers import STYLE_SHARES
 from drivestyle_ros.style.model import CLASSES
+from drivestyle_ros.style.population import STYLE_SHARES
 from drivestyle_ros.style.traits import FITTED, TRAITS
 from drivestyle_ros.training.style.examples import RUN_TIME, Run
 from drivestyle_ros.training.style.histories import FEATURES

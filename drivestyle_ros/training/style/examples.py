@@ -71,7 +71,7 @@ def simulated(run: Run) -> pl.DataFrame:
 
 def with_distinct_ids(recordings: Sequence[Recording]) -> list[Recording]:
     firsts = np.cumsum([0] + [len(np.unique(recording.ids)) for recording in recordings])
-    return list(map(histories.renumbered, recordings, firsts))
+    return list(map(histories.renumbered, recordings, firsts.tolist()))
 
 
 def track_halves(recordings: Sequence[Recording], workers: Workers) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from drivestyle_ros.traffic.smoothing import Smoother
 
 FEATURES = [f"feature_{name}" for name in features.FEATURES]
 STATE = ["age", "speed", "acceleration", "lateral_speed", "spacing", "lead_speed"]
-_POSTERIOR = [name for trait in traits.TRAITS for name in (trait, f"{trait}_sd")]
+_POSTERIOR = [*traits.TRAITS, *(f"{trait}_sd" for trait in traits.TRAITS)]
 _COLUMNS = STATE + _POSTERIOR + FEATURES
 
 
@@ -24,9 +24,9 @@ def observe(recording: Recording) -> pl.DataFrame:
         memory, rows, renewed = watching.step(traffic)
         if renewed.any():
             state = [getattr(traffic, name)[renewed] for name in STATE]
-            known = memory[rows[renewed], observer.POSTERIOR : observer.FEATURES + features.COUNT]
+            known = [memory[name][rows[renewed]] for name in ("trait_mean", "trait_sd", "features")]
             ids.append(traffic.ids[renewed])
-            values.append(np.column_stack([*state, known]))
+            values.append(np.column_stack([*state, *known]))
     stretch = (pl.col("age").diff() <= 0).fill_null(False).cum_sum().over("id")
     longest = pl.col("stretch").get(pl.col("age").arg_max()).over("id")
     return (
