@@ -143,4 +143,4 @@ def _summarise(estimate: Record, speed: float, cushion: float) -> None:
     for j in range(COUNT):
         variance += (slopes[j] * LEAST_SD[j]) ** 2
     for j in range(COUNT):
-        estimate.shift[j] = (estimate.gain[j] + slopes[j] * LEAST_SD[j] ** 2) / math.sqrt(variance)
+        estimate.shift[j] = -(estimate.gain[j] + slopes[j] * LEAST_SD[j] ** 2) / math.sqrt(variance)
