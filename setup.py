@@ -25,6 +25,10 @@ setup(
         **{name: ["**/*"] for name in SHARED},
     },
     install_requires=(ROOT / "requirements" / "library.txt").read_text().splitlines(),
-    extras_require={"sumo": ["libsumo>=1.28"], "dask": ["distributed"]},
+    extras_require={
+        "sumo": ["libsumo>=1.28"],
+        "highway": ["highway-env>=1.12"],
+        "dask": ["distributed"],
+    },
     entry_points={"console_scripts": ["drivestyle = drivestyle_ros.cli.main:main"]},
 )

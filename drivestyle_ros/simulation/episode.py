@@ -1,207 +1,190 @@
-"""A closed loop: a policy sees noisy tracks of SUMO's traffic and drives one vehicle in it."""
+"""A closed loop: a policy sees noisy tracks of simulated traffic and drives one vehicle in it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from drivestyle_ros.core.arrays import Flags, Floats
-from drivestyle_ros.planning.result import Decision, Plan
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
+from drivestyle_ros.pipeline import Pipeline
+from drivestyle_ros.planning.result import Decision, LaneRequest, Plan
+from drivestyle_ros.simulation.body import STEP, Body
 from drivestyle_ros.simulation.drivers import Driver
-from drivestyle_ros.simulation.network import (
-    LANE_CHANGE_TIME,
-    LANE_WIDTH,
-    Simulation,
-    State,
-    running,
-)
-from drivestyle_ros.simulation.scenarios import (
-    EGO,
-    EGO_DRIVER,
-    NO_LANE_CHANGES,
-    NO_SPEED_CHECKS,
-    OWN_LANE_CHANGES,
-    RING,
-    STEP,
-    Scenario,
-    scenario_named,
-)
+from drivestyle_ros.simulation.network import State
+from drivestyle_ros.simulation.scenarios import scenario_named
 from drivestyle_ros.simulation.traffic import LATERAL_NOISE, POSITION_NOISE, SPEED_NOISE
+from drivestyle_ros.simulation.world import EGO, Intent, Scenario, World, lanes_within
+from drivestyle_ros.simulation.yielding import Attitude
 from drivestyle_ros.traffic.frames import SECOND, Tracks
-from drivestyle_ros.traffic.road import LaneType, Road
+from drivestyle_ros.traffic.road import LaneType
 
 Policy = Callable[[Tracks], Plan]
+Request = Callable[[LaneRequest], None]
 
 SENSOR_RANGE = 150.0  # m, ahead and behind
-LEAD_IN = 20.0  # s with every lane closed to changes, while the even start turns into platoons
-SECONDS = 100.0
-ACTUATOR_LAG = 0.2  # s
-SETTLED = 0.01  # m from a lane's centre
-_NAME = str(EGO)
+AFTERMATH = 5.0  # s after an attempt for which the ego answers
+_NOISE = np.array([[POSITION_NOISE], [LATERAL_NOISE], [SPEED_NOISE]])
 _CHANGES = ("change_left", "change_right", "give_way")
-_SUMO_WANTS_CHANGE, _SUMO_BLOCKED = 0b110, 0b11111 << 9  # LCA_LEFT | LCA_RIGHT, LCA_BLOCKED
+_SIDES = {"left": -1, "right": 1}
+
+
+class Conduct(NamedTuple):
+    """The ego, frame by frame. Lanes are 0 for none."""
+
+    heading: Floats  # rad, to the left
+    signalled: Ints
+    entering: Ints  # the lane to which a change is advised, or else that its side has reached
+    off_road: Flags  # past a lane's end, in a closed lane or over the road's edge
 
 
 @dataclass(frozen=True)
 class Episode:
     """The truth as [frame, vehicle], with the ego first and s on the ego's lap."""
 
+    scenario: Scenario
     truth: State
+    ego: Conduct
     length: Floats
     width: Floats
     drivers: list[Driver]
-    first: int  # the frame at which the lead-in ends
+    attitudes: list[Attitude]  # empty unless drivers differ in yielding
+    arrival: int | None  # the frame in which the ego was first wholly in the scenario's goal lane
     tracks: list[Tracks]  # what the policy saw; vehicle k has id k + 1
-    decisions: list[Decision]
-    sumo_waiting: Flags  # where SUMO drove the ego, whether it wanted a change and was blocked
+    plans: list[Plan]
+
+    @property
+    def first(self) -> int:
+        """The frame at which the lead-in ends."""
+        return round(self.scenario.lead_in / STEP)
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return [plan.decision for plan in self.plans]
 
 
 def run_episode(
     policy: Policy | None = None,
     scenario: str | Scenario = "ring",
     seed: int = 0,
-    seconds: float = SECONDS,
-    lead_in: float = LEAD_IN,
+    seconds: float | None = None,
+    lead_in: float | None = None,
+    request: Request = lambda _: None,
 ) -> Episode:
-    """`policy` is the shipped pipeline unless given."""
-    if policy is None:
-        from drivestyle_ros.pipeline import Pipeline
-
-        pipeline = Pipeline()
-        return _run(lambda tracks: pipeline.step(tracks).plan, scenario, seed, seconds, lead_in)
-    return _run(policy, scenario, seed, seconds, lead_in)
-
-
-def run_sumo_episode(assertiveness: float, scenario: str, seed: int) -> Episode:
-    """SUMO's own LC2013 drives the ego, from the true state."""
-    ego = replace(EGO_DRIVER, assertiveness=assertiveness)
-    return _run(None, scenario, seed, SECONDS, LEAD_IN, ego)
-
-
-def _run(
-    policy: Policy | None,
-    scenario: str | Scenario,
-    seed: int,
-    seconds: float,
-    lead_in: float,
-    ego_driver: Driver = EGO_DRIVER,
-) -> Episode:
+    """`policy` is the shipped pipeline unless given. `request` is told the lane requests."""
     chosen = scenario_named(scenario) if isinstance(scenario, str) else scenario
-    placements, script = chosen.set_up(seed, ego_driver)
-    drivers = [placement.driver for placement in placements]
-    first, frames = round(lead_in / STEP), round((lead_in + seconds) / STEP)
-    sensor = _Sensor(drivers, seed, frames)
-    s, d, speed, acceleration = np.zeros((4, frames, len(drivers)))
-    truth = State(s, d, speed, acceleration, np.zeros(s.shape, np.int64))
-    seen, decisions, waiting = [], [], np.zeros(frames, np.bool_)
-    with running(RING, placements, seed, STEP) as simulation:
-        script.prepare(simulation.sumo)
-        vehicle = simulation.sumo.vehicle
-        ego = _Ego(simulation)
-        for frame in range(frames):
-            state = ego.advance()
-            for column, values in zip(truth, state, strict=True):
-                column[frame] = values
-            if frame == 0:
-                ego.take_over(speed_too=policy is not None)
-            if policy is None:
-                if frame == first:
-                    ego.hand_back()
-                waiting[frame] = _sumo_waits(vehicle)
-            else:
-                road = script.road(state.s[EGO])
-                if frame < first:
-                    road = replace(road, lane_types=(LaneType.UNKNOWN,) * road.lanes)
-                seen.append(sensor.tracks(frame, state, road))
-                decisions.append(policy(seen[-1]).decision)
-                ego.obey(decisions[-1], state)
-            script.step(vehicle, frame, state, ego.entering)
-    return Episode(truth, sensor.length, sensor.width, drivers, first, seen, decisions, waiting)
+    chosen = replace(
+        chosen,
+        seconds=chosen.seconds if seconds is None else seconds,
+        lead_in=chosen.lead_in if lead_in is None else lead_in,
+    )
+    if policy is None:
+        policy, request = driving(Pipeline())
+    with chosen.world(seed, None) as world:
+        return _run(chosen, world, _Pilot(policy, request, chosen, world, seed))
 
 
-def _sumo_waits(vehicle: Any) -> bool:
-    states = (vehicle.getLaneChangeState(_NAME, direction)[0] for direction in (1, -1))
-    return any(state & _SUMO_WANTS_CHANGE and state & _SUMO_BLOCKED for state in states)
+def run_own_episode(setting: float, scenario: Scenario, seed: int) -> Episode:
+    """The simulator's own model drives the ego, from the true state: LC2013 or MOBIL."""
+    with scenario.world(seed, setting) as world:
+        return _run(scenario, world, None)
 
 
-class _Sensor:
-    def __init__(self, drivers: list[Driver], seed: int, frames: int) -> None:
-        self.length = np.array([driver.length for driver in drivers])
-        self.width = np.array([driver.width for driver in drivers])
-        self._kind = np.array([driver.kind for driver in drivers], np.uint8)
-        sds = np.array([[POSITION_NOISE], [LATERAL_NOISE], [SPEED_NOISE]])
-        self._noise = sds * np.random.default_rng([seed, 1]).normal(size=(frames, 3, len(drivers)))
+def driving(pipeline: Pipeline) -> tuple[Policy, Request]:
+    return lambda tracks: pipeline.step(tracks).plan, pipeline.planner.request
 
-    def tracks(self, frame: int, state: State, road: Road) -> Tracks:
-        rows = np.flatnonzero(abs(state.s - state.s[EGO]) < SENSOR_RANGE)
-        s, d, speed = (self._noise[frame] + state[:3]).take(rows, axis=1)
+
+def _run(scenario: Scenario, world: World, pilot: "_Pilot | None") -> Episode:
+    """It ends early once the ego has reached its goal and answered for that."""
+    first = round(scenario.lead_in / STEP)
+    end = first + round(scenario.seconds / STEP)
+    states: list[State] = []
+    conduct = []
+    home, entering, arrival = world.state.lane.item(EGO), 0, None
+    while (frame := len(states)) < end:
+        touched = lanes_within(world.road(), world.state.d[EGO], world.width[EGO] / 2)
+        home = touched[0] if len(touched) == 1 else home
+        if home == scenario.goal and arrival is None:
+            arrival, end = frame, frame + round(AFTERMATH / STEP)
+        may_change = frame >= first
+        intent = pilot.decide(frame, may_change) if pilot else world.own_intent(may_change)
+        before = entering
+        entering = intent.changing_to or next((lane for lane in touched if lane != home), 0)
+        states.append(world.state)
+        conduct.append((world.heading, intent.signalled, entering, _off_road(world, touched)))
+        starting = entering if entering != before else 0
+        if pilot:
+            world.step(pilot.move(), intent, starting)
+        else:
+            world.own_step(intent, starting)
+    return Episode(
+        scenario,
+        State(*map(np.array, zip(*states, strict=True))),
+        Conduct(*map(np.array, zip(*conduct, strict=True))),
+        *(world.length, world.width, world.drivers),
+        world.yielding.attitudes if world.yielding else [],
+        arrival,
+        *((pilot.tracks, pilot.plans) if pilot else ([], [])),
+    )
+
+
+def _off_road(world: World, touched: list[int]) -> bool:
+    road, half = world.road(), world.width[EGO] / 2
+    front = world.state.s[EGO] + world.length[EGO] / 2
+    return not road.boundaries[-1] + half <= world.state.d[EGO] <= road.boundaries[0] - half or any(
+        front > road.end(lane) or road.lane_types[lane - 1] == LaneType.CLOSED for lane in touched
+    )
+
+
+class _Pilot:
+    """Sensors, policy and car. The simulator checks nothing that it does."""
+
+    def __init__(
+        self, policy: Policy, request: Request, scenario: Scenario, world: World, seed: int
+    ) -> None:
+        self._policy, self._request, self._scenario, self._world = policy, request, scenario, world
+        self._random = np.random.default_rng([seed, 1])
+        self._kind = np.array([driver.kind for driver in world.drivers], np.uint8)
+        self._body = Body(world.length.item(EGO), *(column.item(EGO) for column in world.state[:3]))
+        self._asked_in = 0  # lane
+        self.tracks: list[Tracks] = []
+        self.plans: list[Plan] = []
+
+    def decide(self, frame: int, may_change: bool) -> Intent:
+        stamp, lane = frame * round(STEP * SECOND), self._world.state.lane.item(EGO)
+        if may_change and self._scenario.goal:
+            self._ask(stamp, lane)
+        self.tracks.append(self._sense(stamp, may_change))
+        self.plans.append(self._policy(self.tracks[-1]))
+        decision, lanes = self.plans[-1].decision, self.tracks[-1].road.lanes
+        target = decision.target_lane if decision.action in _CHANGES else 0
+        signalled = target or lane + _SIDES.get(decision.signal, -lane)
+        return Intent(signalled if signalled <= lanes else 0, target)
+
+    def move(self) -> Body:
+        self._body.follow(self.plans[-1])
+        return self._body
+
+    def _ask(self, stamp: int, lane: int) -> None:
+        """After each change: for the next one, or at the goal for no more."""
+        if lane == self._asked_in or (self.plans and self.plans[-1].decision.action != "keep"):
+            return
+        self._asked_in, goal = lane, self._scenario.goal
+        if lane == goal:
+            self._request(LaneRequest(stamp, "veto"))
+        elif self._scenario.requested:
+            self._request(LaneRequest(stamp, "right" if goal > lane else "left"))
+        else:
+            self._request(LaneRequest(stamp, "release"))
+
+    def _sense(self, stamp: int, may_change: bool) -> Tracks:
+        world, road = self._world, self._world.road()
+        if not may_change:
+            road = replace(road, lane_types=(LaneType.UNKNOWN,) * road.lanes)
+        rows = np.flatnonzero(abs(world.state.s - world.state.s[EGO]) < SENSOR_RANGE)
+        noise = _NOISE * self._random.normal(size=(3, len(world.drivers)))
+        s, d, speed = (noise + world.state[:3]).take(rows, axis=1)
         return Tracks(
-            *(frame * round(STEP * SECOND), EGO + 1, road, rows + 1, self._kind[rows], s, d),
-            *(self.length[rows], self.width[rows], speed, np.full(len(rows), np.nan)),
+            *(stamp, EGO + 1, road, rows + 1, self._kind[rows], s, d),
+            *(world.length[rows], world.width[rows], speed, np.full(len(rows), np.nan)),
         )
-
-
-class _Ego:
-    """Carries out decisions with none of SUMO's safety checks. SUMO moves it across the road."""
-
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
-        self._vehicle = simulation.sumo.vehicle
-        self._acceleration = 0.0
-        self._odometer = 0.0  # m driven before the vehicle was last put back
-        self._offset = 0.0  # m from its lane's centre
-        self._returning = 0.0  # the same, while it comes back from an abort
-        self._origin = 0
-        self.entering = 0  # the lane into which it began to move in this frame, or 0
-
-    def take_over(self, speed_too: bool) -> None:
-        self._vehicle.setLaneChangeMode(_NAME, NO_LANE_CHANGES)
-        if speed_too:
-            self._vehicle.setSpeedMode(_NAME, NO_SPEED_CHECKS)
-
-    def hand_back(self) -> None:
-        self._vehicle.setLaneChangeMode(_NAME, OWN_LANE_CHANGES)
-
-    def advance(self) -> State:
-        state = self._simulation.step()
-        left = max(abs(self._returning) - LANE_WIDTH / LANE_CHANGE_TIME * STEP, 0.0)
-        self._returning = math.copysign(left, self._returning)
-        state.s[EGO] += self._odometer
-        state.d[EGO] += self._returning
-        state.s[:] = RING.around(state.s, state.s[EGO])
-        lane, settled = state.lane.item(EGO), abs(self._offset) < SETTLED
-        self._offset = state.d.item(EGO) + (lane - 0.5) * LANE_WIDTH
-        self.entering = 0
-        if abs(self._offset) < SETTLED:
-            self._origin = lane
-        elif settled:
-            self.entering = lane + (1 if self._offset < 0 else -1)
-        return state
-
-    def obey(self, decision: Decision, state: State) -> None:
-        lane, speed = state.lane.item(EGO), state.speed.item(EGO)
-        if abs(self._offset) < SETTLED:
-            if decision.action in _CHANGES and decision.target_lane != lane:
-                self._vehicle.changeLane(_NAME, RING.sumo_index(decision.target_lane), STEP)
-        elif decision.action == "abort" and lane == self._origin and not self._returning:
-            self._put_back(speed)
-        wanted = decision.target_acceleration
-        if not math.isnan(wanted):
-            self._acceleration += (wanted - self._acceleration) * -math.expm1(-STEP / ACTUATOR_LAG)
-        self._vehicle.setSpeed(_NAME, max(speed + self._acceleration * STEP, 0.0))
-
-    def _put_back(self, speed: float) -> None:
-        """SUMO cannot undo a lane change, so the vehicle is replaced by a new one."""
-        vehicle = self._vehicle
-        edge, lane = vehicle.getRoadID(_NAME), vehicle.getLaneID(_NAME)
-        position = vehicle.getLanePosition(_NAME)
-        self._odometer += vehicle.getDistance(_NAME)
-        vehicle.remove(_NAME)
-        vehicle.add(_NAME, edge, _NAME)
-        vehicle.moveTo(_NAME, lane, position)
-        vehicle.setPreviousSpeed(_NAME, speed)
-        self._odometer -= vehicle.getDistance(_NAME)
-        self.take_over(speed_too=True)
-        self._returning = self._offset

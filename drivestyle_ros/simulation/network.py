@@ -40,6 +40,11 @@ class Ring:
         """`s` on the lap nearest `origin`, which puts the seam on the far side of the ring."""
         return origin + (s - origin + self.length / 2) % self.length - self.length / 2
 
+    def place(self, s: float) -> tuple[str, float]:
+        """SUMO's edge, which also names the route that starts there, and the position on it."""
+        half, position = divmod(s % self.length, self.length / 2)
+        return _HALVES[int(half)], position
+
     def sumo_index(self, lane: int) -> int:
         """SUMO counts lanes from 0 on the right."""
         return self.lanes - lane
@@ -178,8 +183,8 @@ def _routes(ring: Ring, placements: Sequence[Placement], step: float) -> Element
         _add(routes, "route", {"id": edges[0], "edges": " ".join(edges), "repeat": _LAPS})
     for number, (driver, lane, s, speed) in enumerate(placements):
         _add(routes, "vType", {"id": number, **driver.vehicle_type(ring.speed_limit, step)})
-        half, front = divmod((s + driver.length / 2) % ring.length, ring.length / 2)
+        edge, front = ring.place(s + driver.length / 2)
         start = {"departLane": ring.sumo_index(lane), "departPos": front, "departSpeed": speed}
-        vehicle = {"id": number, "type": number, "route": _HALVES[int(half)], "depart": 0}
+        vehicle = {"id": number, "type": number, "route": edge, "depart": 0}
         _add(routes, "vehicle", {**vehicle, **start, "insertionChecks": "none"})
     return routes

@@ -1,169 +1,46 @@
 """The situations in which a lane-change policy is tried. Each draws only on its seed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.mode.settings import driving_mode
+from drivestyle_ros.simulation import scripts
+from drivestyle_ros.simulation.body import STEP
+from drivestyle_ros.simulation.crossings import Crossing
 from drivestyle_ros.simulation.drivers import Driver, draw_driver
-from drivestyle_ros.simulation.network import Placement, Ring, State, place_evenly
-from drivestyle_ros.style.result import Style
-from drivestyle_ros.traffic.frames import Kind
-from drivestyle_ros.traffic.road import LaneType, Road
+from drivestyle_ros.simulation.network import Placement, place_evenly, running
+from drivestyle_ros.simulation.scripts import RING, Script
+from drivestyle_ros.simulation.sumo_world import SumoWorld
+from drivestyle_ros.simulation.world import EGO, EGO_DRIVER, Scenario, World
+from drivestyle_ros.simulation.yielding import Yielding
 
-RING = Ring(length=1000.0)
-STEP = 0.1  # s
-_NORMAL = driving_mode("normal", 0)
-EGO_DRIVER = Driver(
-    Style.ORDINARY,
-    Kind.CAR,
-    "IDM",
-    headway=_NORMAL.time_gap,
-    speed_factor=1.0,
-    acceleration=_NORMAL.max_acceleration,
-    braking=_NORMAL.max_deceleration,
-    standstill_gap=2.5,
-    assertiveness=1.0,
-    eagerness=1.0,
-    cooperation=1.0,
-    imperfection=0.0,
-    action_time=STEP,
-)
-EGO = 0  # its place in every list of vehicles
-NO_LANE_CHANGES, OWN_LANE_CHANGES = 0, 1621  # SUMO's bit sets
-NO_SPEED_CHECKS, ALL_SPEED_CHECKS = 0, 31
+RAMP_LENGTH = 300.0  # m
 
 
-class Script:
-    """What a scenario adds to plain traffic. `vehicle` is libsumo's vehicle module."""
+@dataclass(frozen=True, kw_only=True)
+class Laps(Scenario):
+    """Free driving on SUMO's ring. In the lead-in, the even start turns into platoons."""
 
-    def __init__(self, random: np.random.Generator) -> None:
-        self._random = random
-
-    def arrange(self, placements: list[Placement]) -> list[Placement]:
-        return placements
-
-    def prepare(self, sumo: Any) -> None:
-        """Called once, before the first step."""
-
-    def road(self, s: float) -> Road:
-        """The road as the ego at `s` knows it."""
-        return _ROAD
-
-    def step(self, vehicle: Any, frame: int, state: State, entering: int) -> None:
-        """`entering` is the lane into which the ego starts to change in this frame, or 0."""
-
-
-_ROAD = RING.road
-
-
-class LaneDrop(Script):
-    """The right lane is missing from the second half of every lap."""
-
-    _CLOSED = replace(_ROAD, lane_types=(*_ROAD.lane_types[:-1], LaneType.CLOSED))
-
-    def arrange(self, placements: list[Placement]) -> list[Placement]:
-        ego, *others = placements
-        clear = [p for p in others if p.lane < RING.lanes or 150 < p.s < RING.length / 2 - 100]
-        return [ego._replace(lane=RING.lanes, s=50.0), *clear]
-
-    def prepare(self, sumo: Any) -> None:
-        sumo.lane.setDisallowed("back_0", ["passenger"])
-
-    def road(self, s: float) -> Road:
-        lap, along = divmod(s, RING.length)
-        if along >= RING.length / 2:
-            return self._CLOSED
-        return replace(_ROAD, lane_ends=(np.inf, np.inf, (lap + 0.5) * RING.length))
-
-
-class StopAndGo(Script):
-    """Every 30 s, a vehicle some way ahead in each lane stops for a few seconds."""
-
-    def __init__(self, random: np.random.Generator) -> None:
-        super().__init__(random)
-        self._releases: dict[int, int] = {}
-
-    def step(self, vehicle: Any, frame: int, state: State, entering: int) -> None:
-        if frame % 100 == 0:
-            lane = frame // 100 % RING.lanes + 1
-            ahead = (state.s - state.s[EGO] - self._random.uniform(30, 120)) % RING.length
-            number = int(np.argmin(np.where(state.lane == lane, ahead, np.inf)))
-            if number != EGO:
-                vehicle.setSpeed(str(number), 0)
-                self._releases[frame + int(self._random.integers(100, 160))] = number
-        if frame in self._releases:
-            vehicle.setSpeed(str(self._releases.pop(frame)), -1)
-
-
-class Tailgater(Script):
-    """The driver behind the ego follows at 0.5 s and waits for it to move over."""
-
-    def arrange(self, placements: list[Placement]) -> list[Placement]:
-        ego = placements[EGO]
-        others = [p for p in placements[1:] if p.lane == ego.lane]
-        behind = min(others, key=lambda p: (ego.s - p.s) % RING.length)
-        driver = draw_driver(self._random, truck_share=0, style=Style.AGGRESSIVE)
-        pushy = replace(driver, headway=0.5, speed_factor=1.35, action_time=0.2)
-        rest = [p for p in placements[1:] if p is not behind]
-        return [ego, Placement(pushy, ego.lane, ego.s - 35, ego.speed), *rest]
-
-    def step(self, vehicle: Any, frame: int, state: State, entering: int) -> None:
-        if frame == 0:
-            vehicle.setLaneChangeMode("1", NO_LANE_CHANGES)
-
-
-class SpeedingFollower(Script):
-    """Soon after the ego commits, its new follower accelerates for 2 s with no regard for it."""
-
-    _number, _start = EGO, 0
-
-    def step(self, vehicle: Any, frame: int, state: State, entering: int) -> None:
-        if entering and self._number == EGO:
-            behind = (state.s[EGO] - state.s) % RING.length
-            self._number = int(np.argmin(np.where(state.lane == entering, behind, np.inf)))
-            self._start = frame + int(self._random.integers(3, 16))
-        if self._number == EGO or frame < self._start:
-            return
-        name, pushing = str(self._number), frame < self._start + 20
-        vehicle.setSpeedMode(name, NO_SPEED_CHECKS if pushing else ALL_SPEED_CHECKS)
-        vehicle.setSpeed(name, state.speed[self._number] + 2.0 * STEP if pushing else -1)
-        if not pushing:
-            self._number = EGO
-
-
-class MergingNeighbour(Script):
-    """Within 1 s of the ego's start, the nearest vehicle beyond the gap moves into it unchecked."""
-
-    _number, _lane, _start = EGO, 0, 0
-
-    def step(self, vehicle: Any, frame: int, state: State, entering: int) -> None:
-        if entering and self._number == EGO:
-            beyond = state.lane == 2 * entering - state.lane[EGO]
-            apart = np.where(beyond, abs(RING.around(state.s, state.s[EGO]) - state.s[EGO]), np.inf)
-            if apart.min() < 40:
-                self._number, self._lane = int(apart.argmin()), entering
-                self._start = frame + int(self._random.integers(1, 11))
-                # SUMO moves a vehicle twice a step if told to change between its decisions.
-                vehicle.setActionStepLength(str(self._number), STEP)
-                vehicle.setLaneChangeMode(str(self._number), NO_LANE_CHANGES)
-        if self._number != EGO and frame == self._start:
-            vehicle.changeLane(str(self._number), RING.sumo_index(self._lane), STEP)
-        if self._number != EGO and frame == self._start + 40:
-            vehicle.setLaneChangeMode(str(self._number), OWN_LANE_CHANGES)
-            self._number = EGO
-
-
-@dataclass(frozen=True)
-class Scenario:
     densities: tuple[float, ...] = (8.0, 14.0)  # vehicles per km and lane; seeds take turns
     model: str = "IDM"
     script: type[Script] = Script
+    seconds: float = 100.0
+    lead_in: float = 20.0
 
-    def set_up(self, seed: int, ego: Driver) -> tuple[list[Placement], Script]:
+    @contextmanager
+    def world(self, seed: int, own_setting: float | None) -> Iterator[World]:
         random = np.random.default_rng(seed)
+        placements = self._place(random, seed, replace(EGO_DRIVER, assertiveness=own_setting or 1))
+        script = self.script(random)
+        placements = script.arrange(placements)
+        yielding = Yielding([p.driver for p in placements], random) if self.mixed else None
+        with running(RING, placements, seed, STEP) as simulation:
+            yield SumoWorld(simulation, placements, script, yielding, own_setting is None)
+
+    def _place(self, random: np.random.Generator, seed: int, ego: Driver) -> list[Placement]:
         density = self.densities[seed % len(self.densities)]
         count = round(density * RING.lanes * RING.length / 1000)
         drivers = [draw_driver(random, self.model) for _ in range(count)]
@@ -171,19 +48,64 @@ class Scenario:
         drivers[place] = ego
         placements = place_evenly(RING, drivers, random)
         placements.insert(EGO, placements.pop(place))
-        script = self.script(random)
-        return script.arrange(placements), script
+        return placements
 
 
-SCENARIOS = {
-    "ring": Scenario(),
-    "krauss": Scenario(model="Krauss"),
-    "w99": Scenario(model="W99"),
-    "lane_drop": Scenario(script=LaneDrop),
-    "stop_and_go": Scenario((22.0,), script=StopAndGo),
-    "tailgater": Scenario(script=Tailgater),
-    "speeding_follower": Scenario(script=SpeedingFollower),
-    "merging_neighbour": Scenario(script=MergingNeighbour),
+@dataclass(frozen=True, kw_only=True)
+class Merge(Laps):
+    """From an on-ramp into two lanes that are as full as their drivers allow at `speed`."""
+
+    speed: float  # m/s
+    script: type[Script] = scripts.Ramp
+    seconds: float = 60.0
+    lead_in: float = 0.0
+    goal: int = RING.lanes - 1
+
+    def _place(self, random: np.random.Generator, seed: int, ego: Driver) -> list[Placement]:
+        start = RING.length / 2 - RAMP_LENGTH - ego.length / 2
+        lanes = (self._full_lane(random, lane) for lane in range(1, RING.lanes))
+        return [Placement(ego, RING.lanes, start, self.speed), *(p for lane in lanes for p in lane)]
+
+    def _full_lane(self, random: np.random.Generator, lane: int) -> list[Placement]:
+        """Nobody dawdles, since a gap would open ahead of whoever did."""
+        drivers, spaces = [], []
+        while True:
+            driver = draw_driver(random)
+            cooperation = 0.0 if self.mixed else driver.cooperation
+            driver = replace(
+                driver, speed_factor=max(driver.speed_factor, 1.0), cooperation=cooperation
+            )
+            slack = 1 - (self.speed / driver.desired_speed(RING.speed_limit)) ** 4
+            gap = (driver.standstill_gap + driver.headway * self.speed) / slack**0.5
+            if sum(spaces) + driver.length + gap > RING.length:
+                break
+            drivers.append(driver)
+            spaces.append(driver.length + gap)
+        rears = np.cumsum([0, *spaces[:-1]]) * RING.length / sum(spaces)
+        rears += random.uniform(0, RING.length)
+        return [
+            Placement(driver, lane, (rear + driver.length / 2) % RING.length, self.speed)
+            for driver, rear in zip(drivers, rears.tolist(), strict=True)
+        ]
+
+
+SCENARIOS: dict[str, Scenario] = {
+    "jam": Crossing(speed=6.0, spacing=1.0),
+    "dense": Crossing(speed=13.0, spacing=1.1),
+    "busy": Crossing(speed=24.0, spacing=1.5),
+    "ramp_tight": Merge(speed=20.0),
+    "ramp_slow": Merge(speed=10.0),
+    "ramp_queue": Merge(speed=3.0),
+    "mixed_dense": Crossing(speed=13.0, spacing=1.1, mixed=True, lead_in=10.0),
+    "mixed_ramp": Merge(speed=10.0, mixed=True),
+    "ring": Laps(),
+    "krauss": Laps(model="Krauss"),
+    "w99": Laps(model="W99"),
+    "lane_drop": Laps(script=scripts.LaneDrop),
+    "stop_and_go": Laps(densities=(22.0,), script=scripts.StopAndGo),
+    "tailgater": Laps(script=scripts.Tailgater),
+    "speeding_follower": Laps(script=scripts.SpeedingFollower),
+    "merging_neighbour": Laps(script=scripts.MergingNeighbour),
 }
 
 

@@ -1,10 +1,8 @@
-"""SUMO's ego, driven by the nodes."""
+"""The nodes advise SUMO's ego as the library did when it drove."""
 
-import numpy as np
 import pytest
 
 from drivestyle_ros.evaluation.planner.measures import measure
-from drivestyle_ros.planning.result import Plan
 from drivestyle_ros.simulation.episode import run_episode
 
 pytest.importorskip("libsumo", reason="needs: pip install 'drivestyle_ros[sumo]'")
@@ -13,13 +11,11 @@ EPISODE = {"scenario": "ring", "seconds": 30, "lead_in": 0}
 
 
 def test_the_graph_changes_lane_safely_and_exactly_as_the_library_does(graph):
-    episodes = ((seed, run_episode(seed=seed, **EPISODE)) for seed in range(20))
-    seed, offline = next(entry for entry in episodes if measure(entry[1])["completed"])
+    episodes = (run_episode(seed=seed, **EPISODE) for seed in range(20))
+    offline = next(episode for episode in episodes if measure(episode)["changes"])
+    assert measure(offline)["collisions"] == 0
     graph.start_stack()
-    no_path = (np.zeros(0),) * 3
-    live = run_episode(lambda tracks: Plan(graph.decide(tracks), *no_path), seed=seed, **EPISODE)
-    measures = measure(live)
-    assert measures["completed"] >= 1
-    assert measures["collisions"] == 0
-    assert np.array_equal(live.truth.s, offline.truth.s)
-    assert [d.reason for d in live.decisions] == [d.reason for d in offline.decisions]
+    live = [graph.decide(tracks) for tracks in offline.tracks]
+    assert [(d.action, d.reason, d.target_acceleration) for d in live] == [
+        (d.action, d.reason, d.target_acceleration) for d in offline.decisions
+    ]

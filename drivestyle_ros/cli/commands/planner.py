@@ -8,19 +8,26 @@ from typing import TYPE_CHECKING
 
 from drivestyle_ros.cli.options import Commands, at_least, workers
 from drivestyle_ros.core.outputs import staged
+from drivestyle_ros.errors import InputError
 
 if TYPE_CHECKING:
     from drivestyle_ros.evaluation.outcome import Outcome
 
 _SCENARIOS = (
-    "ring, krauss, w99, lane_drop, stop_and_go, tailgater, speeding_follower, merging_neighbour"
+    "jam, dense, busy, mixed_dense (highway-env); ramp_tight, ramp_slow, ramp_queue, mixed_ramp,"
+    " ring, krauss, w99, lane_drop, stop_and_go, tailgater, speeding_follower, merging_neighbour"
+    " (SUMO)"
+)
+_POLICIES = (
+    "planner, blind, highway_mobil, lc2013, mobil, never, no_style, no_tendency, no_adaptation,"
+    " no_belief, chosen_mode, aggressive_mode, defensive_mode"
 )
 
 
 def register(commands: Commands) -> None:
     parser = commands.add_evaluation(
         "planner",
-        "The planner against its peers in SUMO; with INPUT, on the lane changes that people made",
+        "The planner against its peers in simulation; with INPUT, on lane changes that people made",
         "drivestyle evaluate planner --policies planner,lc2013 --scenarios ring --jobs 2",
         _evaluate,
     )
@@ -34,23 +41,34 @@ def register(commands: Commands) -> None:
         "--policies",
         type=_names,
         metavar="A,B",
-        help="of planner, average, lc2013 and mobil, which run in every scenario by default, and of"
-        " mobil_told, apollo, autoware, rss, shuffled, label_only, true_parameters, no_memory,"
-        " no_tendency, chosen_mode, aggressive_mode and defensive_mode, which run on the ring;"
-        " A:3:2.5 runs A at just those settings, the first standing for its default",
+        help=f"of {_POLICIES}; A:3:2.5 runs A at just those settings, the first as its default",
     )
     parser.add_argument(
-        "--scenarios", type=_names, metavar="A,B", help=f"default: all of {_SCENARIOS}"
+        "--scenarios",
+        type=_names,
+        metavar="A,B",
+        help=f"of {_SCENARIOS}, or all_crossings, all_ramps or all_mixed (default: all)",
     )
 
     parser = commands.add(
         "simulate",
-        "Make a scene like the demo's: the pipeline drives in SUMO, and its tracks are saved",
-        "drivestyle simulate --seed 16 --out scene.csv",
+        "Drive one simulated episode, and show it frame by frame or save its tracks",
+        "drivestyle simulate --scenario mixed_ramp --seed 16 --out scene.csv",
         _simulate,
     )
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new CSV file")
-    parser.add_argument("--seed", type=at_least(0), default=0, help="default: 0")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="a new CSV file (default: print the frames)"
+    )
+    parser.add_argument(
+        "--seed",
+        type=at_least(0),
+        default=0,
+        help="episode K of `evaluate planner --seed N` has the seed 100000 N + K (default: 0)",
+    )
+    parser.add_argument(
+        "--scenario", default="mixed_ramp", help=f"one of {_SCENARIOS} (default: mixed_ramp)"
+    )
+    parser.add_argument("--policy", default="planner", help=f"one of {_POLICIES}")
 
 
 def _names(text: str) -> list[str]:
@@ -74,9 +92,27 @@ def _evaluate(arguments: Namespace) -> Outcome:
 
 
 def _simulate(arguments: Namespace) -> None:
+    from drivestyle_ros.evaluation.outcome import table_text
+    from drivestyle_ros.evaluation.planner.measures import measure
+    from drivestyle_ros.evaluation.planner.policies import (
+        CONTENDERS,
+        Trial,
+        episode_of,
+        settings_of,
+    )
+    from drivestyle_ros.evaluation.planner.trace import trace
     from drivestyle_ros.io.formats.native import write_tracks
-    from drivestyle_ros.simulation.scene import simulate_scene
+    from drivestyle_ros.simulation.scene import scene_of
 
+    ((policy, settings),) = settings_of([arguments.policy]).items()
+    setting = (settings or CONTENDERS[policy].settings)[0]
+    episode = episode_of(Trial(policy, setting, arguments.scenario, arguments.seed))
+    if not arguments.out:
+        print(table_text(trace(episode)))
+        print(", ".join(f"{name} {value:.3g}" for name, value in measure(episode).items()))
+        return
+    if not episode.tracks:
+        raise InputError(f"--out: {policy} is part of the simulator, and sees no tracks")
     with staged(arguments.out) as draft:
-        write_tracks(simulate_scene(arguments.seed), draft)
+        write_tracks(scene_of(episode), draft)
     print(f"Wrote {arguments.out}")

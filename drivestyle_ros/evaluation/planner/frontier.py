@@ -1,23 +1,27 @@
-"""Comparing policies at equal speed gained, since any policy can buy safety with progress."""
+"""Comparing policies at equal progress, since any policy can buy safety with progress."""
 
 import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
 
 
-def conflicts_at(gain: float, gains: Floats, conflicts: Floats) -> float:
-    """The fewest conflicts with which a policy's settings gain at least `gain`.
+def fewest_at(progress: float, progresses: Floats, counts: Floats) -> float:
+    """The fewest events with which a policy's settings make at least `progress`.
 
-    Between two settings conflicts are taken to grow exponentially, which gives fewer than a
-    straight line would. A policy that never gains as much is judged at its fastest setting,
-    and one that always gains more is credited with changing lane only part of the time.
+    Between two settings events are taken to grow exponentially, which gives fewer than a
+    straight line would. A policy that never gets as far is judged at its fastest setting.
     """
-    enough = gains >= gain
+    enough = progresses >= progress
     if not enough.any():
-        return float(conflicts[gains.argmax()])
-    if enough.all() and gain > 0:
+        return float(counts[progresses.argmax()])
+    slow, fast = progresses[~enough, None], progresses[enough]
+    share = (progress - slow) / (fast - slow)
+    between = counts[~enough, None] ** (1 - share) * counts[enough] ** share
+    return float(np.append(between, counts[enough]).min())
+
+
+def conflicts_at(gain: float, gains: Floats, conflicts: Floats) -> float:
+    """A policy that always gains more speed is credited with changing lane part of the time."""
+    if 0 < gain <= gains.min():
         return float((conflicts * gain / gains).min())
-    slow, fast = gains[~enough, None], gains[enough]
-    share = (gain - slow) / (fast - slow)
-    between = conflicts[~enough, None] ** (1 - share) * conflicts[enough] ** share
-    return float(np.append(between, conflicts[enough]).min())
+    return fewest_at(gain, gains, conflicts)

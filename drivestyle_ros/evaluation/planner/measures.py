@@ -1,26 +1,24 @@
 """What happened in an episode, judged from the simulator's truth."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from drivestyle_ros.core.arrays import Flags, Floats, Ints
-from drivestyle_ros.simulation.episode import SENSOR_RANGE, SETTLED, Episode
-from drivestyle_ros.simulation.network import LANE_WIDTH
-from drivestyle_ros.simulation.scenarios import EGO, STEP
+from drivestyle_ros.simulation.body import STEP
+from drivestyle_ros.simulation.episode import AFTERMATH, SENSOR_RANGE, Episode
+from drivestyle_ros.simulation.network import LANE_CHANGE_TIME
+from drivestyle_ros.simulation.world import EGO
 from drivestyle_ros.style.result import Style
 
-AFTERMATH = 5.0  # s after an attempt for which the ego answers
 MIN_TIME_TO_COLLISION, MAX_BRAKING, MIN_HEADWAY = 3.0, 3.0, 0.6  # s, m/s2, s
 CLOSE_BEHIND = 1.0  # s
-DISTANT = 2.0  # s; a follower that brakes from further back mostly has reasons of its own
 CONFLICT_KINDS = ("time_to_collision", "needed_braking", "actual_braking", "headway")
-_ACTUAL = CONFLICT_KINDS.index("actual_braking")
 
 
 class Attempt(NamedTuple):
-    start: int  # frames; the ego is off its lane's centre in start:stop
+    start: int  # frames; a change is advised, or the ego's side is on the line, in start:stop
     stop: int
     target: int
     completed: bool
@@ -37,19 +35,14 @@ class Pair(NamedTuple):
 
 
 def attempts(episode: Episode) -> list[Attempt]:
-    lane = episode.truth.lane[:, EGO]
-    offset = episode.truth.d[:, EGO] + (lane - 0.5) * LANE_WIDTH
-    edges = np.flatnonzero(np.diff(abs(offset) >= SETTLED, prepend=False, append=False))
-    return [
-        Attempt(
-            start,
-            stop,
-            target := lane[start] + (1 if offset[start] < 0 else -1),
+    lane, found, start = episode.truth.lane[:, EGO], [], 0
+    for target, frames in groupby(episode.ego.entering.tolist()):
+        stop = start + len(list(frames))
+        if target:
             # One that the episode's end cuts short was not aborted.
-            stop == len(lane) or lane[stop] == target,
-        )
-        for start, stop in edges.reshape(-1, 2)
-    ]
+            found.append(Attempt(start, stop, target, stop == len(lane) or lane[stop] == target))
+        start = stop
+    return found
 
 
 def nearest(episode: Episode, frames: Ints, lanes: Ints, ahead: bool) -> Pair:
@@ -78,59 +71,77 @@ def conflicts(pair: Pair) -> Flags:
 
 def window(episode: Episode, attempt: Attempt) -> tuple[Ints, list[Pair]]:
     """The frames for which the ego answers; its new follower, new leader and present leader."""
-    own = episode.truth.lane[:, EGO]
-    frames = np.arange(attempt.start, min(attempt.stop + round(AFTERMATH / STEP), len(own)))
+    own, stop = episode.truth.lane[:, EGO], attempt.stop
+    if attempt.completed:  # or a hasty change would be watched for less long
+        stop = max(stop, attempt.start + round(LANE_CHANGE_TIME / STEP))
+    frames = np.arange(attempt.start, min(stop + round(AFTERMATH / STEP), len(own)))
     entered = np.where(frames < attempt.stop, attempt.target, own[frames])
     sides = ((entered, False), (entered, True), (own[frames], True))
     return frames, [nearest(episode, frames, lanes, ahead) for lanes, ahead in sides]
 
 
+def touching(episode: Episode) -> Flags:
+    """[frame, vehicle]: whether its rectangle overlaps the ego's, by the separating axes."""
+    s, d = (values - values[:, EGO, None] for values in episode.truth[:2])
+    cos, sin = np.cos(episode.ego.heading)[:, None], np.sin(episode.ego.heading)[:, None]
+    length, width = episode.length / 2, episode.width / 2
+    overlap = (
+        (abs(s) < length + length[EGO] * cos + width[EGO] * abs(sin))
+        & (abs(d) < width + length[EGO] * abs(sin) + width[EGO] * cos)
+        & (abs(s * cos + d * sin) < length[EGO] + length * cos + width * abs(sin))
+        & (abs(d * cos - s * sin) < width[EGO] + length * abs(sin) + width * cos)
+    )
+    overlap[:, EGO] = False
+    return overlap
+
+
 def measure(episode: Episode) -> dict[str, float]:
     """An attempt counts once as a conflict, and once under each kind that it showed."""
-    truth, made = episode.truth, attempts(episode)
-    touching = _touching(episode)
-    answerable = np.zeros(len(touching), np.bool_)
+    truth, made, overlap = episode.truth, attempts(episode), touching(episode)
+    answerable = truth.s > truth.s[:, EGO, None]  # it always answers for what is ahead
     kinds = np.zeros((len(made), len(CONFLICT_KINDS)), np.bool_)
-    distant = 0
     for number, attempt in enumerate(made):
         frames, pairs = window(episode, attempt)
         answerable[frames] = True
-        found = np.array([conflicts(pair) for pair in pairs])  # [pair, kind, frame]
-        kinds[number] = found.any(axis=(0, 2))
-        found[0, _ACTUAL] &= pairs[0].gap < DISTANT * pairs[0].speed
-        distant += kinds[number].any() and not found.any()
-    frames = np.arange(episode.first, len(touching))
+        kinds[number] = np.any([conflicts(pair) for pair in pairs], axis=(0, 2))
+    hit = overlap.any(axis=0)
+    caused = hit & answerable[overlap.argmax(axis=0), np.arange(len(hit))]
+    frames = np.arange(episode.first, len(overlap))
     behind = nearest(episode, frames, truth.lane[frames, EGO], ahead=False)
     aggressive = np.array([driver.style == Style.AGGRESSIVE for driver in episode.drivers])
     tailgated = aggressive[behind.other] & (behind.gap < CLOSE_BEHIND * behind.speed)
-    decisions = episode.decisions[episode.first :]
-    if decisions:
-        flips = sum(one.action != other.action for one, other in pairwise(decisions))
-    else:
-        flips = 2 * len(made)
-    collided = touching[answerable].any(axis=0)
+    actions = [decision.action for decision in episode.decisions[episode.first :]]
+    flips = sum(a != b for a, b in pairwise(actions)) if actions else 2 * len(made)
+    off_road = episode.ego.off_road.any()
+    arrived = _arrived_between_two(episode) and not (off_road or caused.any())
+    taken = ((episode.arrival or 0) - episode.first) * STEP if arrived else episode.scenario.seconds
     return {
+        "failed": float(not arrived),
+        "time_taken": taken,
+        "follower_braked": float(_follower_braked(episode, frames)),
         "speed": float(truth.speed[frames, EGO].mean()),
         "conflicts": float(kinds.any(axis=1).sum()),
         **dict(zip(CONFLICT_KINDS, map(float, kinds.sum(axis=0)), strict=True)),
-        "distant": float(distant),
-        "collisions": float(collided.sum()),
-        "other_collisions": float((touching.any(axis=0) & ~collided).sum()),
-        "completed": float(sum(attempt.completed for attempt in made)),
+        "collisions": float(caused.sum()),
+        "other_collisions": float((hit & ~caused).sum()),
+        "off_road": float(off_road),
+        "changes": float(sum(attempt.completed for attempt in made)),
         "aborted": float(sum(not attempt.completed for attempt in made)),
         "flips_per_minute": flips / (len(frames) * STEP / 60),
         "jerk": float(np.sqrt(np.mean((np.diff(truth.acceleration[frames, EGO]) / STEP) ** 2))),
-        "not_normal_mode": sum(d.mode != "normal" for d in decisions) * STEP,
         "tailgated": float(tailgated.sum() * STEP),
     }
 
 
-def _touching(episode: Episode) -> Flags:
-    """[frame, vehicle]: whether its rectangle overlaps the ego's."""
-    truth = episode.truth
-    along = abs(truth.s - truth.s[:, EGO, None]) < (episode.length + episode.length[EGO]) / 2
-    touching = along & (
-        abs(truth.d - truth.d[:, EGO, None]) < (episode.width + episode.width[EGO]) / 2
-    )
-    touching[:, EGO] = False
-    return touching
+def _arrived_between_two(episode: Episode) -> bool:
+    if episode.arrival is None:
+        return False
+    where = np.array([episode.arrival]), np.array([episode.scenario.goal])
+    return all(np.isfinite(nearest(episode, *where, ahead).gap[0]) for ahead in (False, True))
+
+
+def _follower_braked(episode: Episode, frames: Ints) -> bool:
+    """At any time: in its own lane, the one that it enters or the one that it signals for."""
+    lanes = (episode.truth.lane[:, EGO], episode.ego.entering, episode.ego.signalled)
+    followers = (nearest(episode, frames, lane[frames], ahead=False) for lane in lanes)
+    return any((np.isfinite(f.gap) & (f.acceleration < -MAX_BRAKING)).any() for f in followers)

@@ -10,17 +10,19 @@ from drivestyle_ros.planning.motion import Limits, following
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Plan
 from drivestyle_ros.planning.verdict import Verdict, explained
-from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks, Traffic
+from drivestyle_ros.simulation.body import STEP
+from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks, Traffic
 from drivestyle_ros.traffic.smoothing import Smoother
 
 LEFT, RIGHT = -1, 1  # steps in lane number
 CHANGE_TIME, PAUSE = 3.5, 2.0  # s that a change takes, and before the next one
 ENDING_TIME, ENDING_DISTANCE = 15.0, 200.0  # s and m before its end at which a lane is left
-RUN_UP = 10.0  # m
+RUN_UP = 10.0  # m short of a lane's end at which it stops, so that it can still steer out
+CRAWL = 2.0  # m/s
 MOBIL_MIN_GAIN = 0.2  # m/s2
 _MODE = driving_mode("normal", 0)
 _DESIRED_SPEED = PlannerParameters().desired_speed
-_TIMES = np.arange(11) / 10
+_TIMES = np.arange(11) * STEP
 
 
 class Pair(NamedTuple):
@@ -37,23 +39,26 @@ class Peer:
     def __init__(self) -> None:
         self._smoother = Smoother()
         self._origin = self._target = 0
-        self._began = -math.inf  # s
+        self._changing_for = math.inf  # s, which pass more slowly at a crawl
 
     def __call__(self, tracks: Tracks) -> Plan:
         traffic = self._smoother.step(tracks)
-        ego, road, now = traffic.ego_row, traffic.road, traffic.stamp / SECOND
-        if now >= self._began + CHANGE_TIME + PAUSE:
+        ego, road = traffic.ego_row, traffic.road
+        speed = max(traffic.speed.item(ego), 0.0)
+        pace = min(speed / CRAWL, 1.0)
+        self._changing_for += STEP * (pace if self._changing_for < CHANGE_TIME else 1)
+        if self._changing_for >= CHANGE_TIME + PAUSE:
             self._origin = traffic.lane.item(ego)
             self._target = self._origin + self._side(traffic, ego)
             if self._target != self._origin:
-                self._began = now
+                self._changing_for = 0.0
         action = "keep"
-        if now < self._began + CHANGE_TIME:
+        if self._changing_for < CHANGE_TIME:
             action = "change_left" if self._target < self._origin else "change_right"
-        speed, acceleration = max(traffic.speed.item(ego), 0.0), self._acceleration(traffic, ego)
+        acceleration = self._acceleration(traffic, ego)
         moving = np.minimum(_TIMES, speed / -acceleration if acceleration < 0 else math.inf)
         s = traffic.s[ego] + speed * moving + acceleration * moving**2 / 2
-        u = np.minimum((now - self._began + _TIMES) / CHANGE_TIME, 1.0)
+        u = np.minimum((self._changing_for + pace * _TIMES) / CHANGE_TIME, 1.0)
         start, end = road.centre(self._origin), road.centre(self._target)
         d = start + (end - start) * u**3 * (10 - 15 * u + 6 * u**2)
         why = Verdict("no_gain" if action == "keep" else "faster_lane")
@@ -74,7 +79,7 @@ class Peer:
         half_lane = road.boundaries[self._target - 1] - road.centre(self._target)
         in_way = abs(traffic.d - traffic.d[ego]) < (traffic.width + traffic.width[ego]) / 2 + 0.3
         in_way |= abs(traffic.d - road.centre(self._target)) < half_lane + traffic.width / 2
-        room = max(road.end(self._target) - traffic.s[ego] - traffic.length[ego] / 2, 0.0)
+        room = max(road.end(self._target) - traffic.s[ego] - traffic.length[ego] / 2 - RUN_UP, 0.0)
         # Braking early for a lane's end would only make it harder to merge.
         stopping = speed**2 > limits.braking * (room - RUN_UP)
         leaders = [(room if stopping else math.inf, 0.0, 0.0)] + [

@@ -6,12 +6,17 @@ from functools import partial
 from typing import NamedTuple
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.evaluation.planner import peers
+from drivestyle_ros.evaluation.planner import ablations, peers
 from drivestyle_ros.evaluation.planner.measures import measure
 from drivestyle_ros.mode.commands import ModeOverride
 from drivestyle_ros.pipeline import Pipeline, PipelineParameters
 from drivestyle_ros.planning.parameters import PlannerParameters
-from drivestyle_ros.simulation.episode import Policy, run_episode, run_sumo_episode
+from drivestyle_ros.simulation.crossings import Crossing
+from drivestyle_ros.simulation.episode import Episode, driving, run_episode, run_own_episode
+from drivestyle_ros.simulation.scenarios import Laps, scenario_named
+from drivestyle_ros.simulation.world import Scenario
+
+KNOWLEDGE = ("style", "tendency")
 
 
 class Trial(NamedTuple):
@@ -24,48 +29,57 @@ class Trial(NamedTuple):
 class Contender(NamedTuple):
     title: str
     settings: tuple[float, ...]  # its default first; docs/closed-loop.md says what each number sets
-    build: Callable[[Trial], Policy] | None  # None where SUMO drives
+    run: Callable[[float, Scenario, int], Episode]
+    drives: type[Scenario] = Scenario
 
 
-def _shipped(mode: str, trial: Trial) -> Policy:
-    """Comparisons hold the mode at normal, so that all policies have the same limits."""
-    pipeline = Pipeline(PipelineParameters(planner=_parameters(trial)))
+def _ours(
+    without: tuple[str, ...], mode: str, setting: float, scenario: Scenario, seed: int
+) -> Episode:
+    pipeline = Pipeline(PipelineParameters(planner=PlannerParameters(imposed_braking=setting)))
     pipeline.mode.command(ModeOverride(mode))
-    return lambda tracks: pipeline.step(tracks).plan
+    if "style" in without:
+        pipeline.style = ablations.AverageStyles()
+    if "tendency" in without:
+        pipeline.tendency = ablations.NoTendencies()
+    policy, request = driving(pipeline)
+    return run_episode(policy, scenario, seed, request=request)
 
 
-def _parameters(trial: Trial) -> PlannerParameters:
-    return PlannerParameters(imposed_braking=trial.setting)
+def _variant(title: str, *without: str, mode: str = "normal") -> Contender:
+    """Comparisons hold the mode at normal, so that all policies have the same limits."""
+    usual = PlannerParameters().imposed_braking
+    settings = tuple(round(usual * factor, 1) for factor in (1, 0.6, 1.4))
+    return Contender(title, settings, partial(_ours, without, mode))
 
 
-_OURS = (PlannerParameters().imposed_braking, 2.0, 4.2, 6.0)
-
-
-NEVER = "never"
+NEVER, PLANNER, BLIND = "never", "planner", "blind"
 PEERS = {
-    "lc2013": Contender("SUMO LC2013", (1.0, 0.7, 1.5, 2.5), None),
-    "mobil": Contender("MOBIL", (2.0, 1.2, 3.5, 6.0), lambda t: peers.Mobil(t.setting)),
+    "highway_mobil": Contender("highway-env's MOBIL", (4.0,), run_own_episode, Crossing),
+    "lc2013": Contender("SUMO LC2013", (1.0, 0.7, 1.5, 2.5), run_own_episode, Laps),
+    "mobil": Contender(
+        "MOBIL",
+        (2.0, 1.2, 3.5, 6.0),
+        lambda braking, *where: run_episode(peers.Mobil(braking), *where),
+        Laps,
+    ),
 }
-ABLATIONS: dict[str, Contender] = {}
-MODES = {
-    name: Contender(name.replace("_", " "), _OURS[:1], partial(_shipped, mode))
-    for name, mode in (
-        ("chosen_mode", ""),
-        ("aggressive_mode", "aggressive"),
-        ("defensive_mode", "defensive"),
-    )
+ABLATIONS = {
+    **{f"no_{name}": _variant(f"no {name}", name) for name in KNOWLEDGE},
+    "chosen_mode": _variant("chosen mode", mode=""),
+    **{f"{mode}_mode": _variant(f"{mode} mode", mode=mode) for mode in ("aggressive", "defensive")},
 }
 CONTENDERS = {
-    NEVER: Contender("never change", (0.0,), lambda _: peers.Peer()),
-    "planner": Contender("this planner", _OURS, partial(_shipped, "normal")),
+    NEVER: Contender("never change", (0.0,), lambda _, *where: run_episode(peers.Peer(), *where)),
+    PLANNER: _variant("this planner"),
+    BLIND: _variant("blind planner", *KNOWLEDGE),
     **PEERS,
     **ABLATIONS,
-    **MODES,
 }
 
 
 def settings_of(chosen: list[str]) -> dict[str, tuple[float, ...]]:
-    """By policy. `average` has its usual sweep, and `average:3:2.5` just those two settings."""
+    """By policy: none for `blind`, and the two that `blind:3:2.5` names."""
     found: dict[str, tuple[float, ...]] = {}
     for text in chosen:
         name, *numbers = text.split(":")
@@ -77,14 +91,19 @@ def settings_of(chosen: list[str]) -> dict[str, tuple[float, ...]]:
             settings = (math.nan,)
         if not all(0 < setting < math.inf for setting in settings):
             raise InputError(f"policy {text!r}: settings are numbers over 0, as in {name}:3:2.5")
-        found[name] = tuple(
-            dict.fromkeys(found.get(name, ()) + (settings or CONTENDERS[name].settings))
-        )
+        found[name] = tuple(dict.fromkeys(found.get(name, ()) + settings))
     return found
 
 
+def drives(policy: str, scenario: str) -> bool:
+    return isinstance(scenario_named(scenario), CONTENDERS[policy].drives)
+
+
+def episode_of(trial: Trial) -> Episode:
+    if not drives(trial.policy, trial.scenario):
+        raise InputError(f"policy {trial.policy!r} does not drive in {trial.scenario!r}")
+    return CONTENDERS[trial.policy].run(trial.setting, scenario_named(trial.scenario), trial.seed)
+
+
 def run_trial(trial: Trial) -> dict[str, float]:
-    build = CONTENDERS[trial.policy].build
-    if build is None:
-        return measure(run_sumo_episode(trial.setting, trial.scenario, trial.seed))
-    return measure(run_episode(build(trial), trial.scenario, trial.seed))
+    return measure(episode_of(trial))

@@ -4,34 +4,40 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+from scipy.stats import binomtest
 
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.evaluation.intervals import bootstrap, mean_interval
 from drivestyle_ros.evaluation.outcome import Outcome
-from drivestyle_ros.evaluation.planner.frontier import conflicts_at
+from drivestyle_ros.evaluation.planner.comparisons import Measures, compared
 from drivestyle_ros.evaluation.planner.measures import CONFLICT_KINDS
 from drivestyle_ros.evaluation.planner.plot import trade_off
 from drivestyle_ros.evaluation.planner.policies import (
+    ABLATIONS,
+    BLIND,
     CONTENDERS,
-    MODES,
     NEVER,
+    PEERS,
+    PLANNER,
     Trial,
+    drives,
     run_trial,
     settings_of,
 )
-from drivestyle_ros.simulation.episode import SECONDS
 from drivestyle_ros.simulation.scenarios import SCENARIOS, scenario_named
 
-SWEPT = "ring"  # the other scenarios are run at each policy's default
-MAIN = (NEVER, "planner", "lc2013", "mobil")  # and, unless chosen, for these alone
+RING = "ring"
+POOLS = {
+    "all_crossings": ("jam", "dense", "busy"),
+    "all_ramps": ("ramp_tight", "ramp_slow", "ramp_queue"),
+    "all_mixed": ("mixed_dense", "mixed_ramp"),
+}
 MAX_EPISODES = 100_000  # also the distance between the episode seeds of two values of --seed
-_DEFAULT, _ALL = slice(1), slice(None)  # of a policy's settings
 
 Row = dict[str, Any]
-Measures = dict[str, Floats]  # a value per seed
-Results = dict[tuple[str, str], list[Measures]]  # by scenario and policy, then by setting
+Results = dict[tuple[str, str], dict[float, Measures]]  # by scenario and policy, then by setting
 
 
 def closed_loop(
@@ -43,69 +49,128 @@ def closed_loop(
 ) -> Outcome:
     if episodes > MAX_EPISODES:
         raise InputError(f"--episodes {episodes}: the limit is {MAX_EPISODES}")
-    settings = settings_of([NEVER, *(policies or CONTENDERS)])
-    for name in scenarios or ():
-        scenario_named(name)
-    pairs = [
-        (scenario, name)
-        for scenario in scenarios or SCENARIOS
-        for name in settings
-        if policies or scenario == SWEPT or name in MAIN
-    ]
-    results = _run(seed, episodes, pairs, settings, workers)
-    rows = [
-        (_trade_off(key, setting, measures, results[key[0], NEVER][0], seed), _details(measures))
-        for key, swept in results.items()
-        for setting, measures in zip(settings[key[1]], swept, strict=False)
-    ]
-    outcome = Outcome(
-        f"simulated with SUMO: {episodes} episodes of {SECONDS:g} s for each row",
-        {"episodes": episodes},
-        {
-            "trade_off": [row for row, _ in rows],
-            "details": [
-                {key: row[key] for key in ("scenario", "policy", "setting")} | details
-                for row, details in rows
-                if row["setting"] == settings[row["policy"]][0]
-            ],
-        },
-    )
-    ours = [row for row, _ in rows if row["policy"] == "planner"]
-    if ours:
-        outcome.summary["collisions"] = sum(row["collisions"] for row in ours)
-    if (SWEPT, NEVER) in results:
-        outcome.plots["trade_off"] = trade_off([r for r, _ in rows if r["scenario"] == SWEPT])
-    others = [name for name in settings if name not in (NEVER, "planner", *MODES)]
-    if (SWEPT, "planner") in results and others:
-        ratios = {name: _ratios(results, name, seed) for name in others}
-        outcome.summary["ratios"] = ratios
-        outcome.tables["planner_over_others"] = [
-            {"policy": name} | {k: v for key in found for k, v in _flat(key, found[key]).items()}
-            for name, found in ratios.items()
-        ]
-    return outcome
-
-
-def _run(
-    seed: int,
-    episodes: int,
-    pairs: list[tuple[str, str]],
-    settings: dict[str, tuple[float, ...]],
-    workers: Workers,
-) -> Results:
+    names = [part for name in scenarios or SCENARIOS for part in POOLS.get(name, (name,))]
     trials = [
         Trial(policy, setting, scenario, seed * MAX_EPISODES + number)
-        for scenario, policy in pairs
-        for setting in settings[policy][: None if scenario == SWEPT else 1]
+        for scenario in dict.fromkeys(names)
+        for policy, setting in _entrants(scenario, policies)
         for number in range(episodes)
     ]
-    measured = workers.map(run_trial, trials, "episodes")
-    results: Results = defaultdict(list)
+    if not trials:
+        raise InputError("none of these policies drives in any of these scenarios")
+    results = _results(trials, workers.map(run_trial, trials, "episodes"), episodes)
+    ours = [m for (_, name), swept in results.items() if name == PLANNER for m in swept.values()]
+    summary = {"episodes": episodes, "collisions": int(sum(m["collisions"].sum() for m in ours))}
+    tables = _tables(results | _pooled(results), seed)
+    ring = [row for row in tables.get("trade_off", ()) if row["scenario"] == RING]
+    return Outcome(
+        f"simulated with SUMO and highway-env: {episodes} episodes of each scenario for each row",
+        summary,
+        tables,
+        {"trade_off": trade_off(ring)} if ring else {},
+    )
+
+
+def _entrants(scenario: str, policies: list[str] | None) -> list[tuple[str, float]]:
+    """Unless chosen, ablations run and caution is swept only where the manual compares them."""
+    chosen = scenario_named(scenario)
+    ablated = chosen.mixed or scenario == RING
+    usual = [name for name in CONTENDERS if name != NEVER and (ablated or name not in ABLATIONS)]
+    swept = (BLIND,) if chosen.mixed else (BLIND, *PEERS) if scenario == RING else ()
+    given = settings_of([*([] if chosen.goal else [NEVER]), *(policies or usual)])
+    return [
+        (name, setting)
+        for name, settings in given.items()
+        if drives(name, scenario)
+        for setting in settings or CONTENDERS[name].settings[: None if name in swept else 1]
+    ]
+
+
+def _results(trials: list[Trial], measured: list[dict[str, float]], episodes: int) -> Results:
+    results: Results = defaultdict(dict)
     for first in range(0, len(trials), episodes):
         batch, trial = measured[first : first + episodes], trials[first]
-        columns = {name: np.array([episode[name] for episode in batch]) for name in batch[0]}
-        results[trial.scenario, trial.policy].append(columns)
-    return results
+        found = {name: np.array([episode[name] for episode in batch]) for name in batch[0]}
+        results[trial.scenario, trial.policy][trial.setting] = found
+        if SCENARIOS[trial.scenario].goal:
+            found["failed_or_braked"] = np.maximum(found["failed"], found["follower_braked"])
+            found["time_left"] = SCENARIOS[trial.scenario].seconds - found["time_taken"]
+        else:
+            (never,) = results[trial.scenario, NEVER].values()
+            found["speed_gained"] = found["speed"] - never["speed"]
+    return dict(results)
+
+
+def _pooled(results: Results) -> Results:
+    """Measures become [seed, scenario], so a seed is still resampled as a whole."""
+    return {
+        (pool, policy): {
+            setting: {
+                name: np.column_stack([results[part, policy][setting][name] for part in parts])
+                for name in measures
+            }
+            for setting, measures in results[parts[0], policy].items()
+        }
+        for pool, parts in POOLS.items()
+        for policy in CONTENDERS
+        if all((part, policy) in results for part in parts)
+    }
+
+
+def _tables(results: Results, seed: int) -> dict[str, list[Row]]:
+    tables = defaultdict(list)
+    for (scenario, policy), swept in results.items():
+        has_goal = scenario in POOLS or bool(SCENARIOS[scenario].goal)
+        for setting, measures in swept.items():
+            key = {"scenario": scenario, "policy": policy, "setting": setting}
+            table, row = ("merges", _merges) if has_goal else ("trade_off", _trade_off)
+            collisions = {"collisions": int(measures["collisions"].sum())}
+            tables[table].append(key | row(measures, seed) | collisions)
+            tables["details"].append(key | _details(measures))
+        if policy not in (NEVER, PLANNER) and (scenario, PLANNER) in results:
+            ours, *_ = results[scenario, PLANNER].values()
+            tables["planner_against_others"] += [
+                {"scenario": scenario, "policy": policy, "measure": name}
+                | bootstrap(statistic, len(ours["speed"]), seed)
+                for name, statistic in compared(ours, [*swept.values()], has_goal).items()
+            ]
+    return dict(tables)
+
+
+def _merges(measures: Measures, seed: int) -> Row:
+    """Shares of the episodes. A failure takes all the time allowed."""
+    return {
+        **_share("completed", 1 - measures["failed"]),
+        **_share("follower_braked", measures["follower_braked"]),
+        **_flat("time_taken", mean_interval(measures["time_taken"], seed)),
+    }
+
+
+def _trade_off(measures: Measures, seed: int) -> Row:
+    """Speed gained is in m/s over never changing lane; conflicts are per 100 episodes."""
+    conflicts, changes = measures["conflicts"], measures["changes"]
+    each = bootstrap(lambda k: conflicts[k].sum() / max(changes[k].sum(), 1), len(changes), seed)
+    return {
+        **_flat("speed_gained", mean_interval(measures["speed_gained"], seed)),
+        **_flat("conflicts", mean_interval(100 * conflicts, seed)),
+        **_flat("per_change", each),
+    }
+
+
+def _details(measures: Measures) -> Row:
+    """Conflicts per 100 episodes, mishaps in all, the rest per episode."""
+    per_episode = ("changes", "aborted", "flips_per_minute", "jerk", "tailgated")
+    return {
+        **{name: 100 * measures[name].mean() for name in CONFLICT_KINDS},
+        **{name: int(measures[name].sum()) for name in ("other_collisions", "off_road")},
+        **{name: measures[name].mean() for name in per_episode},
+    }
+
+
+def _share(name: str, happened: Floats) -> Row:
+    """Wilson's interval, since resampling gives none for a share of 0 or 1."""
+    low, high = binomtest(int(happened.sum()), happened.size).proportion_ci(method="wilson")
+    return _flat(name, {"value": happened.mean(), "low": low, "high": high})
 
 
 def _flat(name: str, interval: dict[str, float]) -> Row:
@@ -114,60 +179,3 @@ def _flat(name: str, interval: dict[str, float]) -> Row:
         f"{name}_low": interval["low"],
         f"{name}_high": interval["high"],
     }
-
-
-def _trade_off(
-    key: tuple[str, str], setting: float, measures: Measures, never: Measures, seed: int
-) -> Row:
-    """Speed gained is in m/s over never changing lane; conflicts are per 100 episodes."""
-    return {
-        "scenario": key[0],
-        "policy": key[1],
-        "setting": setting,
-        **_flat("speed_gained", mean_interval(measures["speed"] - never["speed"], seed)),
-        **_flat("conflicts", mean_interval(100 * measures["conflicts"], seed)),
-        "collisions": int(measures["collisions"].sum()),
-    }
-
-
-def _details(measures: Measures) -> Row:
-    """Conflicts per 100 episodes, other collisions in all, the rest per episode."""
-    per_episode = ("completed", "aborted", "flips_per_minute", "jerk", "tailgated")
-    return {
-        **{name: 100 * measures[name].mean() for name in (*CONFLICT_KINDS, "distant")},
-        "other_collisions": int(measures["other_collisions"].sum()),
-        **{name: measures[name].mean() for name in (*per_episode, "not_normal_mode")},
-    }
-
-
-def _ratios(results: Results, other: str, seed: int) -> dict[str, dict[str, float]]:
-    """The planner over another policy. Seeds are resampled for all policies together."""
-
-    def ratio(name: str, ours: slice, theirs: slice) -> dict[str, float]:
-        """Of a measure, over the chosen settings of each."""
-        our_gains, our_counts = _swept(results, "planner", name)[:, ours]
-        their_gains, their_counts = _swept(results, other, name)[:, theirs]
-
-        def statistic(seeds: Ints) -> float:
-            # Half an event on both sides keeps the ratio finite where there were none.
-            own, totals = (c[:, seeds].sum(axis=1) + 0.5 for c in (our_counts, their_counts))
-            gains = their_gains[:, seeds].mean(axis=1)
-            if theirs != _ALL:
-                return float(own.sum() / totals.sum())
-            matched = (conflicts_at(g, gains, totals) for g in our_gains[:, seeds].mean(axis=1))
-            return float(own.sum() / sum(matched))
-
-        return bootstrap(statistic, our_gains.shape[1], seed)
-
-    return {
-        "equal_speed": ratio("conflicts", _DEFAULT, _ALL),
-        "whole_sweep": ratio("conflicts", _ALL, _ALL),
-        "both_at_default": ratio("conflicts", _DEFAULT, _DEFAULT),
-        "tailgated": ratio("tailgated", _DEFAULT, _DEFAULT),
-    }
-
-
-def _swept(results: Results, policy: str, name: str) -> Floats:
-    """[speed gained or the named measure, setting, seed]"""
-    never, swept = results[SWEPT, NEVER][0]["speed"], results[SWEPT, policy]
-    return np.array([[each["speed"] - never for each in swept], [each[name] for each in swept]])
