@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.stats import binomtest
 
 from drivestyle_ros.core.arrays import Floats, Ints
 
@@ -19,3 +20,14 @@ def bootstrap(
 def mean_interval(values: Floats, seed: int) -> dict[str, float]:
     """Of the mean of one value per unit."""
     return bootstrap(lambda chosen: values[chosen].mean(), len(values), seed)
+
+
+def share_interval(happened: Floats) -> dict[str, float]:
+    """Wilson's interval, since resampling gives none for a share of 0 or 1."""
+    low, high = binomtest(int(happened.sum()), happened.size).proportion_ci(method="wilson")
+    return {"value": float(happened.mean()), "low": low, "high": high}
+
+
+def flat(name: str, interval: dict[str, float]) -> dict[str, float]:
+    """As three columns of a table."""
+    return {name: interval["value"], **{f"{name}_{end}": interval[end] for end in ("low", "high")}}

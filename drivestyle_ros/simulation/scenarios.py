@@ -68,7 +68,8 @@ class Merge(Laps):
 
     def _full_lane(self, random: np.random.Generator, lane: int) -> list[Placement]:
         """Nobody dawdles, since a gap would open ahead of whoever did."""
-        drivers, spaces = [], []
+        drivers: list[Driver] = []
+        spaces: list[float] = []
         while True:
             driver = draw_driver(random)
             cooperation = 0.0 if self.mixed else driver.cooperation

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from planning.situations import CHANGES
 
-from drivestyle_ros.evaluation.planner.human import human_changes
+from drivestyle_ros.evaluation.planner.replayed import human_changes
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.pipeline import Pipeline
 from drivestyle_ros.resources import DEMO_SCENE
@@ -62,8 +62,8 @@ def test_advice_is_coherent_for_every_vehicle_of_the_demo(demo):
 
 
 def test_the_demo_egos_own_change_is_found_and_allowed(demo):
-    only_ego = [change for change in human_changes(demo) if change["vehicle"] == demo.ego_id]
-    assert (only_ego[0]["verdict"], only_ego[0]["reason"]) == ("allowed", "clear")
+    only_ego = [change for change in human_changes(demo) if change.vehicle == demo.ego_id]
+    assert only_ego[0].ever_permitted
 
 
 def test_advice_is_coherent_for_every_vehicle_of_a_real_scene(data):

@@ -79,7 +79,7 @@ def _evaluate(arguments: Namespace) -> Outcome:
     if arguments.inputs:
         from drivestyle_ros.evaluation.planner.human import evaluate_human_changes
 
-        return evaluate_human_changes(arguments.inputs, workers(arguments))
+        return evaluate_human_changes(arguments.inputs, workers(arguments), arguments.seed)
     from drivestyle_ros.evaluation.planner.study import closed_loop
 
     return closed_loop(

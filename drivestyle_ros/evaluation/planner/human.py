@@ -1,8 +1,6 @@
-"""Which of the lane changes that people made the planner would have allowed."""
+"""Lane changes that people made, replayed with the changer as the ego."""
 
-from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,121 +9,74 @@ from matplotlib.figure import Figure
 
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.evaluation.curves import LINES
+from drivestyle_ros.evaluation.intervals import flat, mean_interval, share_interval
 from drivestyle_ros.evaluation.outcome import Outcome
+from drivestyle_ros.evaluation.planner.replayed import LEADS, Change, Reaction, human_changes
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.io.inputs import distinct_recordings
-from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.pipeline import Pipeline, Step
-from drivestyle_ros.planning.planner import Planner
-from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
 
-# A change is judged this long before it crosses the line, or as early as it was seen.
-BEFORE, AT_LEAST_BEFORE = 2 * SECOND, SECOND
-AFTER = 3 * SECOND  # past the crossing, for which the follower's braking is watched
-FIRM_BRAKING = 1.5  # m/s2, smoothed
+FIRM_BRAKING = 1.5  # m/s2
 
 Row = dict[str, Any]
 
 
-def evaluate_human_changes(inputs: Sequence[Path], workers: Workers) -> Outcome:
+def evaluate_human_changes(inputs: Sequence[Path], workers: Workers, seed: int = 0) -> Outcome:
     files = distinct_recordings(inputs)
-    changes = [row for rows in workers.map(_in_file, files, "files") for row in rows]
+    changes = [change for found in workers.map(_in_file, files, "files") for change in found]
     if not changes:
-        raise InputError(f"{files[0]}: no lane change in this or any other input")
-    verdicts = [_summary(name, changes) for name in ("allowed", "refused", "not_judged")]
-    reasons = Counter((row["verdict"], row["reason"]) for row in changes)
+        raise InputError(f"{files[0]}: no change into a driving lane in this or any other input")
+    reactions = [change.reaction for change in changes if change.reaction]
+    tables = {
+        "gap_choice": [row for lead in LEADS for row in _gap_choice(changes, lead)],
+        "follower_reaction": _follower_reaction(reactions, seed) if reactions else [],
+    }
     return Outcome(
         f"{len(changes)} lane changes recorded in {len(files)} files",
-        {row["verdict"]: row["changes"] for row in verdicts},
-        {
-            "verdicts": verdicts,
-            "reasons": [
-                {"verdict": verdict, "reason": reason, "changes": count}
-                for (verdict, reason), count in sorted(reasons.items())
-            ],
-        },
-        {"follower_braking": _plot(changes)},
+        {"changes": len(changes), "ever_permitted": sum(c.ever_permitted for c in changes)},
+        {name: rows for name, rows in tables.items() if rows},
+        {"follower_braking": _plot(reactions)},
     )
 
 
-def human_changes(recording: Recording) -> list[Row]:
-    """Each vehicle that changes lane is made the ego for one frame, shortly before it does."""
-    pipeline, changes = Pipeline(), []
-    recent: deque[Step] = deque()
-    watched: list[tuple[int, Row]] = []
-    lanes: dict[int, int] = {}
-    for tracks in replace(recording, ego_id=NO_VEHICLE).frames():
-        step = pipeline.step(tracks)
-        traffic = step.traffic
-        while recent and recent[0].traffic.stamp < traffic.stamp - BEFORE:
-            recent.popleft()
-        before, lanes = lanes, dict(zip(traffic.ids.tolist(), traffic.lane.tolist(), strict=True))
-        watched = [(until, change) for until, change in watched if until >= traffic.stamp]
-        for vehicle, lane in lanes.items():
-            if lane and before.get(vehicle) and abs(lane - before[vehicle]) == 1:
-                judged = _judge(recent, traffic.stamp, vehicle, before[vehicle], lane)
-                changes.append({"vehicle": vehicle, **judged})
-                watched.append((traffic.stamp + AFTER, changes[-1]))
-                for past in recent:
-                    _watch(changes[-1], past)
-        for _, change in watched:
-            _watch(change, step)
-        recent.append(step)
-    return changes
+def _in_file(path: Path) -> list[Change]:
+    return [change for each in read_dataset(path).recordings for change in human_changes(each)]
 
 
-def _in_file(path: Path) -> list[Row]:
-    return [row for recording in read_dataset(path).recordings for row in human_changes(recording)]
+def _gap_choice(changes: list[Change], lead: int) -> list[Row]:
+    """Shares of the changes that were in view `lead` seconds before they crossed the line."""
+    seen = [change.advice[lead] for change in changes if lead in change.advice]
+    return [
+        {"seconds_before": lead, "changes": len(seen), "measure": name}
+        | share_interval(np.array([getattr(advice, name) for advice in seen]))
+        for name in (seen[0]._fields if seen else ())
+    ]
 
 
-def _judge(recent: deque[Step], crossed: int, vehicle: int, origin: int, target: int) -> Row:
-    side = "left" if target < origin else "right"
-    for step in recent:
-        traffic = replace(step.traffic, ego_id=vehicle)
-        row = traffic.ego_row
-        ready = row != NO_VEHICLE and traffic.valid[row] and traffic.lane[row] == origin
-        if ready and crossed - traffic.stamp >= AT_LEAST_BEFORE:
-            decision = Planner().step(traffic, step.styles, step.tendencies, step.mode).decision
-            reason, margin = (getattr(decision, f"{side}_{name}") for name in ("reason", "margin"))
-            follower = getattr(traffic, f"{side}_follower")[row]
-            verdict = "allowed" if margin >= 0 else "refused" if margin < 0 else "not_judged"
-            return {
-                "verdict": verdict,
-                "reason": "clear" if margin >= 0 else reason,
-                "margin": margin,
-                "follower": None if follower == NO_VEHICLE else traffic.ids[follower],
-                "braking": None,
-            }
-    return {"verdict": "not_judged", "reason": "seen_too_late", "follower": None, "braking": None}
+def _follower_reaction(reactions: list[Reaction], seed: int) -> list[Row]:
+    real, predicted, missed, missed_steady = np.array(reactions).T
+    rows = (
+        ("real", real, 0 * missed),
+        ("driver model", predicted, missed),
+        ("constant speed", 0 * real, missed_steady),
+    )
+    return [
+        {
+            "motion": name,
+            "followers": len(real),
+            "median_braking": np.median(braking),
+            "hardest_braking": braking.max(),
+            f"over_{FIRM_BRAKING:g}": int((braking > FIRM_BRAKING).sum()),
+            **flat("braking_error", mean_interval(abs(braking - real), seed)),
+            **flat("position_error", mean_interval(abs(distance), seed)),
+        }
+        for name, braking, distance in rows
+    ]
 
 
-def _watch(change: Row, step: Step) -> None:
-    seen = step.traffic.acceleration[(step.traffic.ids == change["follower"]) & step.traffic.valid]
-    if len(seen):
-        change["braking"] = max(change["braking"] or 0.0, -float(seen[0]))
-
-
-def _summary(verdict: str, changes: list[Row]) -> Row:
-    chosen = [change for change in changes if change["verdict"] == verdict]
-    braking = [change["braking"] for change in chosen if change["braking"] is not None]
-    return {
-        "verdict": verdict,
-        "changes": len(chosen),
-        "with_follower": len(braking),
-        "median_braking": float(np.median(braking)) if braking else None,
-        "hardest_braking": max(braking, default=None),
-        f"braking_over_{FIRM_BRAKING:g}": sum(value > FIRM_BRAKING for value in braking),
-    }
-
-
-def _plot(changes: list[Row]) -> Figure:
-    figure = Figure(figsize=(6, 4))
+def _plot(reactions: list[Reaction]) -> Figure:
+    figure = Figure(figsize=(5, 4.5))
     axes = figure.subplots()
-    for verdict, line, marker in zip(("allowed", "refused"), LINES[1:], "ox", strict=False):
-        rows = [c for c in changes if c["verdict"] == verdict and c["braking"] is not None]
-        points = [c["margin"] for c in rows], [c["braking"] for c in rows]
-        axes.scatter(*points, color=line["color"], marker=marker, label=verdict)
-    axes.set(xlabel="tightest gap less its required gap, m", ylabel="follower's peak braking, m/s²")
-    axes.legend()
+    axes.axline((0, 0), slope=1, color="grey", linewidth=0.5)
+    axes.scatter([r.predicted_braking for r in reactions], [r.real_braking for r in reactions])
+    axes.set(xlabel="follower's predicted peak braking, m/s²", ylabel="its real peak braking, m/s²")
     return figure

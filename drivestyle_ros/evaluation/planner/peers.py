@@ -22,7 +22,7 @@ CRAWL = 2.0  # m/s
 MOBIL_MIN_GAIN = 0.2  # m/s2
 _MODE = driving_mode("normal", 0)
 _DESIRED_SPEED = PlannerParameters().desired_speed
-_TIMES = np.arange(11) * STEP
+_TIMES = np.arange(11, dtype=np.float64) * STEP
 
 
 class Pair(NamedTuple):
@@ -86,7 +86,7 @@ class Peer:
             (gaps[row], max(traffic.speed[row], 0.0), traffic.acceleration[row])
             for row in np.flatnonzero(in_way & (ahead > 0))
         ]
-        return min(following(speed, *leader, limits) for leader in leaders)
+        return min(following(speed, gap, v, a, limits) for gap, v, a in leaders)
 
 
 class Mobil(Peer):

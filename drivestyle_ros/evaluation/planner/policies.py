@@ -11,12 +11,13 @@ from drivestyle_ros.evaluation.planner.measures import measure
 from drivestyle_ros.mode.commands import ModeOverride
 from drivestyle_ros.pipeline import Pipeline, PipelineParameters
 from drivestyle_ros.planning.parameters import PlannerParameters
+from drivestyle_ros.prediction.parameters import PredictionParameters
 from drivestyle_ros.simulation.crossings import Crossing
 from drivestyle_ros.simulation.episode import Episode, driving, run_episode, run_own_episode
 from drivestyle_ros.simulation.scenarios import Laps, scenario_named
 from drivestyle_ros.simulation.world import Scenario
 
-KNOWLEDGE = ("style", "tendency")
+KNOWLEDGE = ("style", "tendency", "adaptation", "belief")
 
 
 class Trial(NamedTuple):
@@ -30,13 +31,17 @@ class Contender(NamedTuple):
     title: str
     settings: tuple[float, ...]  # its default first; docs/closed-loop.md says what each number sets
     run: Callable[[float, Scenario, int], Episode]
-    drives: type[Scenario] = Scenario
+    drives: type = Scenario  # the kind of scenario
 
 
 def _ours(
     without: tuple[str, ...], mode: str, setting: float, scenario: Scenario, seed: int
 ) -> Episode:
-    pipeline = Pipeline(PipelineParameters(planner=PlannerParameters(imposed_braking=setting)))
+    prediction = PredictionParameters(
+        adapt="adaptation" not in without, learn_yielding="belief" not in without
+    )
+    planner = PlannerParameters(imposed_braking=setting)
+    pipeline = Pipeline(PipelineParameters(prediction=prediction, planner=planner))
     pipeline.mode.command(ModeOverride(mode))
     if "style" in without:
         pipeline.style = ablations.AverageStyles()

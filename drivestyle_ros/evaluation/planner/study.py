@@ -4,12 +4,10 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 
-from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.evaluation.intervals import bootstrap, mean_interval
+from drivestyle_ros.evaluation.intervals import bootstrap, flat, mean_interval, share_interval
 from drivestyle_ros.evaluation.outcome import Outcome
 from drivestyle_ros.evaluation.planner.comparisons import Measures, compared
 from drivestyle_ros.evaluation.planner.measures import CONFLICT_KINDS
@@ -140,9 +138,9 @@ def _tables(results: Results, seed: int) -> dict[str, list[Row]]:
 def _merges(measures: Measures, seed: int) -> Row:
     """Shares of the episodes. A failure takes all the time allowed."""
     return {
-        **_share("completed", 1 - measures["failed"]),
-        **_share("follower_braked", measures["follower_braked"]),
-        **_flat("time_taken", mean_interval(measures["time_taken"], seed)),
+        **flat("completed", share_interval(1 - measures["failed"])),
+        **flat("follower_braked", share_interval(measures["follower_braked"])),
+        **flat("time_taken", mean_interval(measures["time_taken"], seed)),
     }
 
 
@@ -151,9 +149,9 @@ def _trade_off(measures: Measures, seed: int) -> Row:
     conflicts, changes = measures["conflicts"], measures["changes"]
     each = bootstrap(lambda k: conflicts[k].sum() / max(changes[k].sum(), 1), len(changes), seed)
     return {
-        **_flat("speed_gained", mean_interval(measures["speed_gained"], seed)),
-        **_flat("conflicts", mean_interval(100 * conflicts, seed)),
-        **_flat("per_change", each),
+        **flat("speed_gained", mean_interval(measures["speed_gained"], seed)),
+        **flat("conflicts", mean_interval(100 * conflicts, seed)),
+        **flat("per_change", each),
     }
 
 
@@ -164,18 +162,4 @@ def _details(measures: Measures) -> Row:
         **{name: 100 * measures[name].mean() for name in CONFLICT_KINDS},
         **{name: int(measures[name].sum()) for name in ("other_collisions", "off_road")},
         **{name: measures[name].mean() for name in per_episode},
-    }
-
-
-def _share(name: str, happened: Floats) -> Row:
-    """Wilson's interval, since resampling gives none for a share of 0 or 1."""
-    low, high = binomtest(int(happened.sum()), happened.size).proportion_ci(method="wilson")
-    return _flat(name, {"value": happened.mean(), "low": low, "high": high})
-
-
-def _flat(name: str, interval: dict[str, float]) -> Row:
-    return {
-        name: interval["value"],
-        f"{name}_low": interval["low"],
-        f"{name}_high": interval["high"],
     }
