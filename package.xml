@@ -13,6 +13,8 @@
 
   <depend>std_msgs</depend>
 
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -22,16 +24,34 @@
   <exec_depend version_gte="7.1.4">rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>rqt_gui</exec_depend>
+  <exec_depend>rqt_plot</exec_depend>
+  <exec_depend>rqt_topic</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- requirements/library.txt is the full list: rosdep lacks keys for some of it. -->
+  <!-- rosdep has no keys for hmmlearn and polars: requirements/library.txt is the full list. -->
   <exec_depend>python3-can</exec_depend>
   <exec_depend>python3-cantools-pip</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-sklearn</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+
+  <test_depend>python3-build</test_depend>
+  <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-mypy</test_depend>
+  <test_depend>python3-pandas</test_depend>
+  <test_depend>python3-pip</test_depend>
+  <test_depend>python3-psutil</test_depend>
+  <test_depend>python3-pytest</test_depend>
+  <test_depend>python3-pytest-xdist</test_depend>
+  <test_depend>python3-ruff-pip</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

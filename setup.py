@@ -24,10 +24,10 @@ setup(
         "drivestyle_ros.report": ["**/*.html", "**/*.js", "**/*.css"],
         **{name: ["**/*"] for name in SHARED},
     },
-    install_requires=(ROOT / "requirements" / "library.txt").read_text().splitlines(),
+    install_requires=(ROOT / "requirements" / "library.txt").read_text(),
     extras_require={
         "sumo": ["libsumo>=1.28"],
-        "highway": ["highway-env>=1.12"],
+        "highway": ["highway-env>=1.12.2"],
         "dask": ["distributed"],
     },
     entry_points={"console_scripts": ["drivestyle = drivestyle_ros.cli.main:main"]},
