@@ -28,7 +28,7 @@ class StackNode(Node):
         given = [Parameter(name, value=value) for name, value in overrides.items()]
         super().__init__(node_name(role), parameter_overrides=given)
         self.health = Health(monotonic())
-        self.done = Future()
+        self.done: Future[bool] = Future()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # /clock stops with the player
         self._required: list[Any] = []
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
@@ -40,7 +40,7 @@ class StackNode(Node):
 
     def declared[Group: Parameters](self, group: type[Group]) -> Group:
         """Typing is left to the definitions, so that YAML's 1 may stand for 1.0."""
-        values = {}
+        values: dict[str, Any] = {}
         for name, definition in group.definitions().items():
             descriptor = ParameterDescriptor(
                 description=definition.meaning,

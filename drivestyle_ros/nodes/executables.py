@@ -66,7 +66,7 @@ def ros_context(arguments: list[str] | None = None) -> Iterator[None]:
 def spin(nodes: Sequence[StackNode]) -> bool:
     """Runs until a node has finished (true) or a signal comes (false), then closes every node."""
     executor = EventsExecutor()
-    done = rclpy.task.Future(executor=executor)
+    done: rclpy.task.Future[bool] = rclpy.task.Future(executor=executor)
 
     def stop(*_: object) -> None:
         """It does not raise, because `ros2 launch` repeats the terminal's Ctrl-C."""
