@@ -16,7 +16,7 @@ demo: setup
 test: lint pytest
 
 lint: .venv/ros.bash
-	$(ENV) ruff check . && ruff format --check . && python -m mypy
+	$(ENV) ruff check . && ruff format --check . && lint-imports && python -m mypy
 
 pytest: setup .build/interfaces/built
 	$(ENV) source .build/interfaces/install/local_setup.bash && \

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,7 +52,11 @@ class Store:
         self._name, self._driver = database, driver
         with self._named_errors():
             place = Path(database).resolve() if database else ":memory:"
-            self._connection = sqlite3.connect(place, timeout=LOCK_WAIT, isolation_level=None)
+            self._connection = sqlite3.connect(
+                place, timeout=LOCK_WAIT, isolation_level=None, check_same_thread=False
+            )
+        # A Pipeline that is only stepped is never closed, and any thread may collect it.
+        weakref.finalize(self, self._connection.close)
         try:
             self._check_or_create()
             self.weights, self.ratings = self._read_weights(), self._read_ratings()

@@ -65,9 +65,9 @@ class Planner:
             )
         self._command = request.command
 
-    def silence(self) -> Plan:
+    def silence(self, reason: str = INPUT_SILENT) -> Plan:
         """The advice while no frames arrive. It changes no state: only stamps do that."""
-        return self._blind(INPUT_SILENT)
+        return self._blind(reason)
 
     def step(
         self,

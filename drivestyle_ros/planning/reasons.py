@@ -2,6 +2,8 @@
 
 ABRUPT_FOLLOWER = "abrupt_follower"
 INPUT_SILENT = "input_silent"
+OLD_INPUT = "old_input"
+COMMANDS_LOST = "commands_lost"
 
 EXPLANATIONS = {
     # Why a change is advised.
@@ -40,4 +42,6 @@ EXPLANATIONS = {
     "no_road": "no road is known, or the ego is not on it",
     "stale_input": "the style, tendency or mode for this frame is missing",
     INPUT_SILENT: "no tracks are arriving",
+    OLD_INPUT: "the tracks are too old to act on",
+    COMMANDS_LOST: "a veto may have been lost in a restart",
 }

@@ -3,6 +3,7 @@ import os
 import pytest
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["PYTHONWARNINGS"] = "default"  # Graph looks for them in the nodes' output
 # Workers share /clock and /diagnostics unless each has a domain.
 os.environ["ROS_DOMAIN_ID"] = str(71 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 20)
 

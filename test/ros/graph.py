@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -68,6 +69,7 @@ class Graph(ExitStack):
                 command, stdout=file, stderr=file, cwd=self.folder, start_new_session=True
             )
         self._logs[process] = log
+        self.callback(lambda: _refuse_own_warnings(log.read_text()))
         self.callback(_end, process)
         return process
 
@@ -166,6 +168,10 @@ class Graph(ExitStack):
     def spin(self, seconds):
         end = time.monotonic() + seconds
         self.wait(lambda: time.monotonic() >= end)
+
+
+def _refuse_own_warnings(output):
+    assert not re.findall(r"drivestyle_ros/\S+\.py:\d+: \w+Warning.*", output)
 
 
 def _end(process):
