@@ -1,5 +1,6 @@
 """The braking stage: CAN frames, a brake signal or deceleration in; the driver's style out."""
 
+import math
 from collections import deque
 from pathlib import Path
 
@@ -102,6 +103,9 @@ class BrakingClassifier:
             self._deceleration = self._new_deceleration()
             self._forget_driver()
         self._ego_id = traffic.ego_id
+        last = self._deceleration.stamp
+        if last is not None and traffic.age[row] * SECOND < traffic.stamp - last:
+            self._deceleration.interrupt()
         braking = self._deceleration.push(traffic.stamp, -traffic.acceleration.item(row))
         return self._count(braking, self._deceleration)
 
@@ -132,7 +136,8 @@ class BrakingClassifier:
         self._posterior = (aggressive, ordinary, conservative)
 
     def _new_deceleration(self) -> Detector:
-        return Detector(DECELERATION, self._parameters.signal_timeout)
+        """With no timeout: the smoother knows the frame rate, and its `age` tells of a hole."""
+        return Detector(DECELERATION, math.inf)
 
     def _compile(self) -> None:
         """The first braking may come minutes in, and must not wait for Numba then."""

@@ -47,7 +47,7 @@ class Braking(NamedTuple):
 
 
 class Detector:
-    """A new braking needs a release first. A silence over `timeout` seconds is a hole."""
+    """A braking counts only if its beginning was seen. A silence over `timeout` seconds is a hole."""
 
     def __init__(self, thresholds: Thresholds, timeout: float) -> None:
         self.thresholds = thresholds
@@ -65,6 +65,10 @@ class Detector:
         self.stamp = stamp
         judged = _advance(self._state, float(elapsed), float(value), self._judged, 0)
         return self._braking(stamp) if judged else None
+
+    def interrupt(self) -> None:
+        """Puts a hole before the next sample."""
+        self._state["started"] = False
 
     def finish(self) -> Braking | None:
         """Judges a braking that the end of the signal cut short."""
@@ -132,6 +136,8 @@ def _advance(detector: Records, elapsed: float, value: float, table: Records, ro
 
     if level <= RELEASE * state.onset:
         state.pressed = False
+    elif level > state.onset and hole:
+        state.pressed = True  # since an unknown time, so this is not its beginning
     elif level > state.onset and not state.pressed:
         done |= _judge(state, judged)
         state.pressed = state.open = True

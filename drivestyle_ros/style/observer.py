@@ -17,6 +17,10 @@ USUAL_LIMIT, TOP_SPEED = 33.3, 90.0  # m/s: where the road gives none, and of an
 FREE_FLOW = 0.9  # mean speed as a share of the limit
 IMAGINED_DRIVERS = 5.0  # at that speed, so that one fast driver does not raise the limit
 POOR_FIT = 0.5  # the misfit at which the law and the habits count equally
+# A long gap may be no choice: the driver may be dawdling, or not following at all. Unless the law
+# explains the driving, this share of the logarithm beyond a long headway is put down to chance.
+LONG_HEADWAY, BY_CHANCE = 1.4, 0.45  # s and share
+DOUBTFUL_FIT = 0.25  # the misfit at which half of that applies
 IN_SIGHT, CROWD = 100.0, 4  # m and vehicles; the front of a crowd may be the edge of the view
 # Above a jam's speed, drivers hold back rather than pass on the right.
 PASSING_SPEED, PASSING_HEADWAY, PASSING_MARGIN = 15.0, 2.4, 0.75  # m/s, s and m/s
@@ -153,6 +157,8 @@ def _publish(vehicle: Record) -> None:
         centre = vehicle.driver.mean[k]
         if k == traits.HEADWAY:
             centre += direct * (habits.log_headway(vehicle.habits) - centre)
+            excess = max(centre - math.log(LONG_HEADWAY), 0.0)
+            centre -= BY_CHANCE * excess / (1 + (DOUBTFUL_FIT / vehicle.driver.misfit) ** 4)
         elif k == traits.CLOSING_RESPONSE:
             centre += direct * (habits.log_response(vehicle.habits) - centre)
         variance = vehicle.driver.sd[k] ** 2

@@ -15,9 +15,9 @@ from drivestyle_ros.tendency.semantics import HIGHD, Thresholds, score, squash
 from drivestyle_ros.traffic.frames import Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
 
-KEEP = 2.0  # s that an unseen vehicle is remembered
+KEEP = 5.0  # s; the smoother's `age` decides sooner that a track has begun again
 LAG = 2  # samples of hindsight after which a boundary's probability is final
-MAX_REPEATS = 10  # of one frame, to fill the samples that a slow or broken track has missed
+MAX_REPEATS = 15  # of one frame, to fill the samples that a slow or broken track has missed
 
 TRACK = record(
     reached=np.int64,  # samples that were due

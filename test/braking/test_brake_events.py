@@ -104,3 +104,10 @@ def test_any_signal_gives_ordered_brakings_and_the_same_ones_live_and_whole(samp
     times = [time for braking in live for time in (braking.onset, braking.stamp)]
     assert times == sorted(times)
     assert all(b.onset in stamps and b.stamp - b.onset <= 1.6 * SECOND for b in live)
+
+
+def test_a_pedal_found_held_is_no_braking_until_it_is_pressed_anew():
+    values = [10] * 30 + [0] * 5 + [10] * 30 + [0] * 5 + [3] * 10 + [0]
+    stamps = stamps_for(values) + 100 * SECOND * (np.arange(len(values)) >= 35)
+    (braking,) = pushed(stamps, values)
+    assert braking.onset == stamps[70]
