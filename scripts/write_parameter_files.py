@@ -13,8 +13,9 @@ INTRODUCTION = """\
 
 Copy [config/params.yaml](../config/params.yaml), keep the lines you change, and pass it as
 `params_file:=` to the launch file or as `--params` to `drivestyle replay`. Parameters are read at
-start-up. A value of the wrong type or out of range stops the node or command with status 2.
-`python scripts/write_parameter_files.py .` writes this page and that file from the definitions.
+start-up; a bad value stops the node or command with status 2. Each line gives
+the default, the meaning and the range.
+`python scripts/write_parameter_files.py .` writes this page and that file.
 """
 
 
@@ -36,10 +37,17 @@ def yaml_lines() -> Iterator[str]:
 
 def markdown_lines() -> Iterator[str]:
     yield INTRODUCTION.rstrip()
+    listed: dict[int, str] = {}  # where a definition that several nodes inherit stands
     for node, definitions in nodes():
-        yield f"\n## {node}\n\n| Name | Default | Allowed | Meaning |\n|---|---|---|---|"
+        yield f"\n## {node}\n"
+        shared = [name for name, item in definitions.items() if id(item) in listed]
+        if shared:
+            names = ", ".join(f"`{name}`" for name in shared)
+            yield f"As in {listed[id(definitions[shared[0]])]}: {names}.\n"
         for name, item in definitions.items():
-            yield f"| `{name}` | `{json.dumps(item.default)}` | {item.allowed} | {item.meaning} |"
+            if listed.setdefault(id(item), node) == node:
+                allowed = f" ({item.allowed})" if item.allowed else ""
+                yield f"- `{name}: {json.dumps(item.default)}` {item.meaning}{allowed}"
 
 
 if __name__ == "__main__":
