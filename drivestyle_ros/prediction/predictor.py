@@ -52,7 +52,7 @@ class Predictor:
     ) -> None:
         """`model` takes the place of the parameters' file."""
         self._given = given = parameters or PredictionParameters()
-        path = Path(given.model).expanduser() if given.model else SHIPPED
+        path = Path(given.model) if given.model else SHIPPED
         self._model = model or PredictionModel.load(path)
         self._law = self._model.law.tolist()
         self._average = average_driver(self._model.law)
