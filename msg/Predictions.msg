@@ -31,10 +31,10 @@ float64[] desired_speed_shift
 float64[] max_acceleration_shift
 float64[] comfortable_braking_shift
 float64[] standstill_gap_shift
+float64[] cushion_shift  # m, not a logarithm
 
 # What all drivers share.
 float64 cushion               # m that the IDM adds to both the gap and the wanted gap
-float64 cushion_sd
 float64 usual_standstill_gap  # m; people's usual gap is this plus speed times usual_time_gap
 float64 usual_time_gap        # s
 float64 short_gap_gain        # m/s2 of braking with no gap at all

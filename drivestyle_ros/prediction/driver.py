@@ -16,8 +16,8 @@ from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.traffic.idm import idm_acceleration
 
 IDM = ("time_gap", "desired_speed", "max_acceleration", "comfortable_braking", "standstill_gap")
-OWN = ("usual_speed", "gap_factor", "p_idm", *IDM, *(f"{name}_shift" for name in IDM))
-SHARED = ("cushion", "cushion_sd", *LAW)
+OWN = ("usual_speed", "gap_factor", "p_idm", *IDM, *(f"{name}_shift" for name in (*IDM, "cushion")))
+SHARED = ("cushion", *LAW)
 DRIVER = record(**dict.fromkeys(OWN + SHARED, float))
 
 USUAL_IDM = (1.3, 30.0, 1.6, 2.7, 2.3)
@@ -58,7 +58,7 @@ def draw(driver: Record, z: float) -> None:
         driver.max_acceleration *= math.exp(z * driver.max_acceleration_shift)
         driver.comfortable_braking *= math.exp(z * driver.comfortable_braking_shift)
         driver.standstill_gap *= math.exp(z * driver.standstill_gap_shift)
-        driver.cushion = min(max(driver.cushion - z * driver.cushion_sd, 0.0), MAX_CUSHION)
+        driver.cushion = min(max(driver.cushion + z * driver.cushion_shift, 0.0), MAX_CUSHION)
     else:
         gain = math.exp(z * GAIN_SD)
         driver.short_gap_gain *= gain * gain

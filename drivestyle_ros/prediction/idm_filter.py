@@ -17,11 +17,11 @@ from drivestyle_ros.traffic.idm import LEAST_GAP, idm_with_slopes
 COUNT = len(IDM)
 DESIRED_SPEED = IDM.index("desired_speed")
 USUAL = np.log(USUAL_IDM)
-PRIOR_SD = np.array([0.35, 0.3, 0.35, 0.3, 0.4])
+PRIOR_SD = np.array([0.35, 0.2, 0.35, 0.3, 0.4])
 MAX_DISTANCE = np.array([1.5, 3.5, 1.5, 1.5, 1.5])  # from USUAL
 LEAST_SD = np.array([0.0, 0.0, 0.1, 0.1, 0.0])  # the smoother's lag blurs these two
 FORGETTING = 1 / 300  # of the prior's variance, regained with each sample
-USUAL_CUSHION, CUSHION_SD = 1.5, 2.0  # m
+USUAL_CUSHION, CUSHION_SD = 2.0, 2.2  # m
 ITERATIONS, MAX_STEP = 4, 0.3
 
 _VECTOR = (float, COUNT)
@@ -30,6 +30,7 @@ ESTIMATE = record(
     per_cushion=_VECTOR,
     covariance=(float, (COUNT, COUNT)),
     shift=_VECTOR,  # see msg/Predictions.msg
+    cushion_shift=float,
     values=_VECTOR,  # the parameters themselves, at the cushion of the last update
     point=_VECTOR,  # this and `gain` are scratch space
     gain=_VECTOR,
@@ -38,13 +39,11 @@ CUSHION = record(mean=float, variance=float)
 
 
 @njit(cache=True)
-def begin(estimate: Record, speed: float, led: bool, cushion: float) -> None:
+def begin(estimate: Record, speed: float, desired_speed: float, cushion: Record) -> None:
     for j in range(COUNT):
         estimate.mean[j] = USUAL[j]
         estimate.covariance[j, j] = PRIOR_SD[j] ** 2
-    # Far from the truth the law is flat in the desired speed, so start near what is seen.
-    desired = max(1.2 * speed, 0.7 * USUAL_IDM[DESIRED_SPEED]) if led else max(speed, 5.0)
-    estimate.mean[DESIRED_SPEED] = math.log(desired)
+    estimate.mean[DESIRED_SPEED] = math.log(desired_speed)
     _summarise(estimate, speed, cushion)
 
 
@@ -97,7 +96,7 @@ def update(
     share = trust * cushion.variance / (variance + trust * per_cushion**2 * cushion.variance)
     cushion.mean = min(max(cushion.mean + share * per_cushion * miss, 0.0), MAX_CUSHION)
     cushion.variance *= 1 - share * per_cushion**2
-    _summarise(estimate, speed, cushion.mean)
+    _summarise(estimate, speed, cushion)
     return first_miss, math.sqrt(first_doubt)
 
 
@@ -131,16 +130,20 @@ def _project(estimate: Record, slopes: tuple[float, float, float, float, float])
 
 
 @njit(cache=True, error_model="numpy")
-def _summarise(estimate: Record, speed: float, cushion: float) -> None:
+def _summarise(estimate: Record, speed: float, cushion: Record) -> None:
     """Finds `values`, and their likeliest `shift` to harder braking in a typical cut-in.
 
-    Moving all five together leaves alone what has been seen, such as the steady gap.
+    Moving them together leaves alone what has been seen, such as the steady gap.
     """
     for j in range(COUNT):
-        estimate.point[j] = estimate.mean[j] + estimate.per_cushion[j] * cushion
-    _, slopes, _ = _law(estimate, cushion, speed, 2.0 + 0.6 * speed, 1.0)
+        estimate.point[j] = estimate.mean[j] + estimate.per_cushion[j] * cushion.mean
+    _, slopes, per_cushion = _law(estimate, cushion.mean, speed, 1.5 + 0.5 * speed, 1.0)
     variance = _project(estimate, slopes)
     for j in range(COUNT):
         variance += (slopes[j] * LEAST_SD[j]) ** 2
+        per_cushion += slopes[j] * estimate.per_cushion[j]
+    sd = math.sqrt(variance + per_cushion**2 * cushion.variance)
+    estimate.cushion_shift = -per_cushion * cushion.variance / sd
     for j in range(COUNT):
-        estimate.shift[j] = -(estimate.gain[j] + slopes[j] * LEAST_SD[j] ** 2) / math.sqrt(variance)
+        own = -(estimate.gain[j] + slopes[j] * LEAST_SD[j] ** 2) / sd
+        estimate.shift[j] = own + estimate.per_cushion[j] * estimate.cushion_shift

@@ -1,6 +1,6 @@
 """What watching a driver teaches: its habits, its unrest, and which law it obeys.
 
-Each second of undisturbed following is one sample. Drivers in one place tend to be of one kind, so
+Two seconds of undisturbed following are one sample. Drivers in one place tend to be of one kind, so
 each also adds to the evidence about the whole traffic, which a newcomer inherits.
 """
 
@@ -13,15 +13,17 @@ from drivestyle_ros.prediction import idm_filter
 from drivestyle_ros.prediction.driver import as_person
 from drivestyle_ros.prediction.idm_filter import CUSHION, CUSHION_SD, ESTIMATE, USUAL_CUSHION
 
-WINDOW = 0.95  # s, so that frames a second apart each end one
+WINDOW = 1.9  # s, over which the noise of a speed matters little
 SETTLING = 0.5  # s that the smoother needs after a start or a disturbance
 NEW_LEADER = 3.0  # m by which the gap jumps
 HABIT_MEMORY = 20.0  # s
 MOVING = 0.5  # m/s; a standing vehicle may be waiting for anything
 USUAL_UNREST, LEAST_UNREST = 0.4, 0.1  # m/s2
 OWN_SAMPLES, TRAFFIC_SAMPLES = 10.0, 100.0  # in the running means of unrest
-LEAST_NOISE = 0.03  # m/s2
-IDM_PRIOR, MAX_EVIDENCE = -2.5, 8.0  # log odds
+IDM_MISS, PERSON_MISS = 0.03, 0.3  # m/s2, beyond the noise of measurement
+IDM_PRIOR, MAX_EVIDENCE, MAX_SURPRISE = -2.5, 8.0, 2.0  # log odds
+USUAL_LIMIT = 30.0  # m/s
+SENSING = 0.7  # the SD of a change of speed, as a share of speed_sd, which errs high
 SHARING = 0.3  # of a driver's evidence, which counts for the traffic
 
 _WINDOW = record(
@@ -46,7 +48,7 @@ HISTORY = record(
     evidence=float,  # log odds for the IDM
     estimate=ESTIMATE,
 )
-TRAFFIC = record(samples=float, unrest=float, evidence=float, cushion=CUSHION)
+TRAFFIC = record(samples=float, unrest=float, evidence=float, cushion=CUSHION, speed_limit=float)
 
 
 @njit(cache=True)
@@ -63,14 +65,23 @@ def disturb(history: Record) -> None:
 
 @njit(cache=True, error_model="numpy")
 def watch(
-    history: Record, traffic: Record, driver: Record, vehicle: Record, dt: float, typical: bool
+    history: Record,
+    traffic: Record,
+    driver: Record,
+    vehicle: Record,
+    speed_sd: float,
+    dt: float,
+    typical: bool,
 ) -> None:
     """One frame. A `typical` vehicle, which the ego is not, speaks for the traffic too."""
     speed, gap, window = max(vehicle.speed, 0.0), max(vehicle.gap, 0.1), history.window
     closing = speed - vehicle.lead_speed if gap < math.inf else 0.0
     led = gap < 20 + 4 * speed
     if not history.watched:
-        idm_filter.begin(history.estimate, speed, led, traffic.cushion.mean)
+        # Far from the truth the law is flat in the desired speed, so start near what is seen.
+        limit = traffic.speed_limit or USUAL_LIMIT
+        desired = max(1.1 * speed, 0.9 * limit) if led or speed < limit / 6 else speed
+        idm_filter.begin(history.estimate, speed, desired, traffic.cushion)
         disturb(history)
     elif abs(gap + closing * dt - history.last_gap) > NEW_LEADER:
         disturb(history)
@@ -90,7 +101,7 @@ def watch(
         window.inverse_gap += dt * (1 / gap + 1 / history.last_gap) / 2
         window.closing += dt * (closing + history.last_closing) / 2
         if window.time >= WINDOW:
-            _learn(history, traffic, driver, speed, typical)
+            _learn(history, traffic, driver, speed, speed_sd, typical)
             _open(window, speed, 0.0)
     history.last_speed, history.last_gap, history.last_closing = speed, gap, closing
 
@@ -102,22 +113,36 @@ def _open(window: Record, speed: float, time: float) -> None:
 
 
 @njit(cache=True, error_model="numpy")
-def _learn(history: Record, traffic: Record, driver: Record, now: float, typical: bool) -> None:
+def _learn(
+    history: Record, traffic: Record, driver: Record, now: float, speed_sd: float, typical: bool
+) -> None:
     window = history.window
     speed, closing = window.speed / window.time, window.closing / window.time
     gap, acceleration = window.time / window.inverse_gap, (now - window.first_speed) / window.time
     if min(now, window.first_speed) < MOVING:
         return
     describe(history, traffic, driver)
-    noise = max(traffic.unrest, LEAST_NOISE) * 1.5
-    trust = driver.p_idm * typical
+    sensing = SENSING * speed_sd / window.time
+    noise = math.hypot(IDM_MISS, sensing)
+    # Near equilibrium the cushion has no effect, and noise alone would move it.
+    trust = driver.p_idm * typical * (abs(acceleration) > 4 * noise)
     miss, doubt = idm_filter.update(
-        history.estimate, traffic.cushion, speed, gap, closing, acceleration, noise, trust
+        history.estimate,
+        traffic.cushion,
+        speed,
+        gap,
+        closing,
+        acceleration,
+        max(noise, 1.25 * traffic.unrest * (1 - driver.p_idm)),
+        trust,
     )
     if doubt == math.inf:
         return
     person_miss = acceleration - as_person(driver, speed, 0.0, gap, speed - closing, 0.0, 1e3)
-    evidence = _log_density(miss, math.hypot(doubt, 0.06)) - _log_density(person_miss, 0.3)
+    evidence = _log_density(miss, math.hypot(min(doubt, noise), noise))
+    evidence -= _log_density(person_miss, math.hypot(PERSON_MISS, sensing))
+    # The first sample only finds the driver's gap, and any one may answer something unseen.
+    evidence = max(evidence, -MAX_SURPRISE) if history.samples else 0.0
     history.evidence = min(max(history.evidence + evidence, -MAX_EVIDENCE), MAX_EVIDENCE)
     least = min(abs(miss), abs(person_miss))
     history.samples = min(history.samples + 1, OWN_SAMPLES)
@@ -151,6 +176,7 @@ def describe(history: Record, traffic: Record, driver: Record) -> None:
     driver.max_acceleration, driver.max_acceleration_shift = values[2], shift[2]
     driver.comfortable_braking, driver.comfortable_braking_shift = values[3], shift[3]
     driver.standstill_gap, driver.standstill_gap_shift = values[4], shift[4]
+    driver.cushion_shift = history.estimate.cushion_shift
 
 
 @njit(cache=True, inline="always")

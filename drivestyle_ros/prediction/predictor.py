@@ -65,10 +65,9 @@ class Predictor:
     ) -> Predictions:
         """Without styles or tendencies, `p_yield` starts from the population's."""
         scene, model = self.observe(traffic, styles, tendencies), self._model
-        table, cushion, cushion_sd = _predict(
-            *scene, traffic.s, self._shared, model.spread, model.change
-        )
-        return Predictions(traffic.stamp, traffic.ids, *table, cushion, cushion_sd, *self._law)
+        table = _predict(*scene, traffic.s, model.spread, model.change)
+        cushion = float(self._average["cushion"][0])
+        return Predictions(traffic.stamp, traffic.ids, *table, cushion, *self._law)
 
     def observe(
         self, traffic: Traffic, styles: Styles | None = None, tendencies: Tendencies | None = None
@@ -100,11 +99,13 @@ class Predictor:
             traffic.d,
             traffic.length,
             traffic.width,
+            traffic.speed_sd,
             traffic.lateral_speed,
             traffic.lane,
             traffic.left_follower,
             traffic.right_follower,
             traffic.road.edges,
+            float(traffic.road.speed_limit),
             styles.p_conservative - styles.p_aggressive if styles else _UNKNOWN,
             tendencies.rear_tendency if tendencies else _UNKNOWN,
             self._given.adapt,
@@ -166,20 +167,22 @@ def _believe(
     d: Floats,
     length: Floats,
     width: Floats,
+    speed_sd: Floats,
     lateral_speed: Floats,
     lane: Ints,
     left_follower: Ints,
     right_follower: Ints,
     edges: Floats,
+    speed_limit: float,
     mildness: Floats,
     tendency: Floats,
     adapt: bool,
     learn_yielding: bool,
 ) -> tuple[Records, Floats]:
     traffic = shared[0]
+    traffic.speed_limit = speed_limit
     drivers, p_yield = np.empty(len(rows), DRIVER), np.zeros(len(rows))
     average[0].cushion = traffic.cushion.mean
-    average[0].cushion_sd = math.sqrt(traffic.cushion.variance)
     for i, vehicle in enumerate(vehicles):
         drivers[i] = average[0]
         driver, history, answer = drivers[i], memory[rows[i]].history, memory[rows[i]].answer
@@ -194,7 +197,7 @@ def _believe(
         if asked or not seen or abs(lateral_speed[i]) > SWERVING:
             learning.disturb(history)
         elif adapt:
-            learning.watch(history, traffic, driver, vehicle, elapsed[i], i != ego)
+            learning.watch(history, traffic, driver, vehicle, speed_sd[i], elapsed[i], i != ego)
         learning.describe(history, traffic, driver)
         vehicle.unrest, vehicle.own_unrest = learning.unrests(history, traffic)
         if asked and learn_yielding and elapsed[i]:
@@ -218,11 +221,10 @@ def _predict(
     cues: Floats,
     p_yield: Floats,
     s: Floats,
-    shared: Records,
     spread: Floats,
     change: Floats,
-) -> tuple[Floats, float, float]:
-    """The arrays of `Predictions` in their order, as rows; and the cushion with its SD."""
+) -> Floats:
+    """The arrays of `Predictions` in their order, as rows."""
     motion = np.empty((STEPS + 1, len(s)), MOTION)
     roll_out(drivers, vehicles, motion, motion)
     sd = deviations(spread_cues(drivers, vehicles, motion), spread)
@@ -237,4 +239,4 @@ def _predict(
             table[2 * HORIZONS + k, i] = chance
         for k in range(_OWN):
             table[k - _OWN, i] = beliefs[i, k]
-    return table, shared[0].cushion.mean, math.sqrt(shared[0].cushion.variance)
+    return table

@@ -38,9 +38,9 @@ class Predictions:
     max_acceleration_shift: Floats
     comfortable_braking_shift: Floats
     standstill_gap_shift: Floats
+    cushion_shift: Floats
     # What all drivers share.
     cushion: float
-    cushion_sd: float
     usual_standstill_gap: float
     usual_time_gap: float
     short_gap_gain: float

@@ -83,7 +83,7 @@ def _fit_law(samples: Samples, rows: Flags) -> Floats:
         column[used] for column in (samples.drivers, samples.vehicles, samples.travelled)
     )
     drivers["p_idm"] = 0
-    leaders = np.ascontiguousarray(samples.future.T)
+    leaders = samples.leaders()
     seconds = np.arange(1, HORIZONS + 1)
 
     def residuals(logarithms: Floats) -> Floats:

@@ -32,7 +32,7 @@ class Samples:
     drivers: Records
     recording: Ints
     track: Ints  # unique over all recordings
-    age: Floats
+    lane: Ints
     judged: Flags  # a settled driver whose next 5 s are known
     led: Flags  # judged, and so is a leader that it keeps for that time
     travelled: Floats  # [row, horizon]: the measured s, less the smoothed s now
@@ -41,6 +41,10 @@ class Samples:
     change_cues: Floats  # [row, side, cue]
     time_to_line: Floats  # [row, side]: inf if it stays, NaN if the track ends too soon to say
     primitive: Ints  # of the front tendency
+
+    def leaders(self) -> Records:
+        """`future` as `forecast.roll_out` takes it."""
+        return np.ascontiguousarray(self.future.T)
 
 
 def collect(recordings: Iterable[Recording], model: PredictionModel) -> Samples:
@@ -92,7 +96,7 @@ def _watch(recording: Recording, model: PredictionModel) -> Samples:
         drivers=np.concatenate([scene.drivers for scene in scenes]),
         recording=np.zeros(count, np.int64),
         track=np.zeros(count, np.int64),
-        age=columns["age"][chosen],
+        lane=columns["lane"][chosen],
         judged=vehicles["driven"] & columns["valid"][chosen],
         led=vehicles["leader"] != NO_VEHICLE,
         travelled=np.zeros((count, STEPS // STEPS_PER_SECOND)),
