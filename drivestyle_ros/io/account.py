@@ -18,9 +18,18 @@ class Account:
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # worth saying, but no sign of damage
 
-    def drop(self, count: int, reason: str) -> None:
+    def drop(self, count: int, reason: str, place: str = "") -> None:
+        """The first `place` for each reason is noted."""
         if count:
+            if place and reason not in self.dropped:
+                self.note(f"{place}: {reason}")
             self.dropped[reason] += count
+
+    def keep(self, rows: Any, wanted: Any, reason: str) -> Any:
+        """The rows of a Polars frame that are `wanted`; the others count as dropped."""
+        mask = rows.select(wanted.fill_null(False)).to_series()
+        self.drop(len(rows) - mask.sum(), reason)
+        return rows if mask.all() else rows.filter(mask)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

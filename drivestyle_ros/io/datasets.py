@@ -1,9 +1,8 @@
 """Any table of tracks, as recordings."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +11,21 @@ import polars as pl
 from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.assembly import ONCOMING
 from drivestyle_ros.io.ego import with_egos
-from drivestyle_ros.io.formats import highd, ngsim
-from drivestyle_ros.io.formats.mapping import DATE, ColumnMapping
-from drivestyle_ros.io.formats.native import read_mapped
-from drivestyle_ros.io.line_files import given_line
+from drivestyle_ros.io.formats import fcd, highd, ngsim
+from drivestyle_ros.io.formats.assembly import Assembler
+from drivestyle_ros.io.formats.can_logs import is_can_log
+from drivestyle_ros.io.formats.mapping import ColumnMapping
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.io.roads import given_road
-from drivestyle_ros.io.tables.header import (
-    Column,
-    find_header,
-    match_columns,
-    require_columns,
-    sample_lines,
-)
-from drivestyle_ros.io.tables.reader import read_chunks
+from drivestyle_ros.io.roads import given_line, given_road
+from drivestyle_ros.io.tables.cells import frame_rows
+from drivestyle_ros.io.tables.header import Column, find_header, plain_name
+from drivestyle_ros.io.tables.reader import read_chunks, read_parquet
 
-_TABLE = re.compile(r"(\.(csv|tsv|txt|dat))?(\.gz|\.zip)?$", re.IGNORECASE)
+_TABLE = re.compile(r"(\.(csv|tsv|txt|dat|parquet|xml))?(\.gz|\.zip)?$", re.IGNORECASE)
+
+type _Opened = tuple[Sequence[str], Callable[[Sequence[Column]], pl.DataFrame]]  # header, reader
 
 
 @dataclass(frozen=True)
@@ -40,22 +35,23 @@ class Dataset:
 
 
 def read_dataset(path: Path | str, options: InputOptions | None = None) -> Dataset:
-    """NGSIM, highD, this package's own table or a mapped one; or a folder of them."""
+    """NGSIM, highD, SUMO's FCD, this package's own table or a mapped one; or a folder of them."""
     path, options = Path(path), options or InputOptions()
-    total = Account(str(path))
-    files = tables_in(path) if path.is_dir() else [path]
-    if not files:
+    total, recordings = Account(str(path)), []
+    if not (files := tables_in(path) if path.is_dir() else [highd.tracks_of(path)]):
         raise InputError(f"{path}: no table of tracks and no bag in this folder")
-    road = given_road(options)
-    recordings = []
     for file in files:
-        account = Account(str(file))
-        recordings += _not_empty(_read_file(file, options, account), account)
+        account, mapping = Account(str(file)), _mapping(options)
+        if ".xml" in file.suffixes[-2:]:
+            account.format = "SUMO FCD"
+            mapping = replace(fcd.MAPPING, kinds={**fcd.MAPPING.kinds, **mapping.kinds})
+            opened = _open_frame(fcd.fcd_table(file, account), account)
+        else:
+            opened = _open_file(file, mapping, account)
+        recordings += _recordings(opened, _TABLE.sub("", file.name), mapping, options, account)
         total.add(account)
         total.format = account.format
-    if road:
-        recordings = [replace(recording, road=road, notes=()) for recording in recordings]
-    return Dataset(with_egos(recordings, options.ego, path), total.as_dict())
+    return Dataset(list(with_egos(recordings, options.ego, path)), total.as_dict())
 
 
 def recording_from_table(
@@ -64,33 +60,21 @@ def recording_from_table(
     mapping: Mapping[str, Any] | None = None,
     name: str = "table",
 ) -> Recording:
-    """From a pandas or Polars DataFrame, of NGSIM's columns, this package's or mapped ones.
-
-    `mapping` has the keys of a column mapping file.
-    """
-    options = options or InputOptions()
+    """From a pandas or Polars DataFrame. `mapping` has the keys of a column mapping file."""
+    options, account = options or InputOptions(), Account(name)
     given = _mapping(options) if mapping is None else ColumnMapping.checked(mapping, "mapping")
-    account = Account(name, rows=len(table))
-    if given == ColumnMapping() and _is_ngsim([str(label) for label in table.columns]):
-        _refuse_line(name, options)
-        found = ngsim.read_ngsim(
-            lambda columns, _: [_rows(table, columns, name)], name, options.units, account
-        )
-    else:
-        rows = _rows(table, given.table_columns(), name)
-        found = read_mapped([rows], name, given, given_line(options), account)
-    recording, *others = _not_empty(found, account)
-    if others:
-        raise InputError(f"{name}: holds {len(others) + 1} recordings; pass one at a time")
+    found = _recordings(_open_frame(table, account), name, given, options, account)
+    found = [
+        item for item in with_egos(found, options.ego, name) if item.ego_id in item.ids
+    ] or found
+    if len(found) > 1:
+        raise InputError(f"{name}: holds {len(found)} recordings; pass one, or name its ego")
     dropped = [f"{count} rows dropped: {reason}" for reason, count in account.dropped.items()]
-    road = given_road(options)
-    notes = (*(() if road else recording.notes), *account.notes, *dropped)
-    recording = replace(recording, road=road or recording.road, notes=notes)
-    return with_egos([recording], options.ego, name)[0]
+    return replace(found[0], notes=(*found[0].notes, *account.notes, *dropped))
 
 
 def tables_in(folder: Path) -> list[Path]:
-    """highD's meta files are read with their tracks."""
+    """highD's meta files are read with their tracks, and SUMO's other files are passed over."""
     return [
         file
         for file in sorted(folder.iterdir())
@@ -98,86 +82,56 @@ def tables_in(folder: Path) -> list[Path]:
         and _TABLE.sub("", file.name) != file.name
         and not file.name.lower().startswith((".", "readme", "license"))
         and not highd.part_of(file)[1].endswith("meta")
+        and not is_can_log(file)
+        and (".xml" not in file.suffixes or "fcd" in file.name.lower())
     ]
 
 
-def _read_file(path: Path, options: InputOptions, account: Account) -> Iterator[Recording]:
-    path = highd.tracks_of(path)
-    name, mapping = _TABLE.sub("", path.name), _mapping(options)
-    own = mapping.table_columns()
-    if not options.columns:
-        known = [*ngsim.COLUMNS, *highd.COLUMNS, *own]
-        header = find_header(sample_lines(path), known, ngsim.HEADERLESS)[2]
-        found = {column.name for column in match_columns(header, known)}
-        if _is_ngsim(header):
-            _refuse_line(path, options)
-            read = partial(read_chunks, path, headerless=ngsim.HEADERLESS)
-            return ngsim.read_ngsim(read, name, options.units, account)
-        if found >= {"xVelocity", "height"}:
-            _refuse_line(path, options)
-            return highd.read_highd(path, name, account)
-        if "vehicle_id" not in found:
-            raise InputError(
-                f"{path}: not NGSIM, highD or a table of time, vehicle_id, s and d; name its "
-                f"columns with --columns. It begins {', '.join(header)[:200]!r}"
-            )
-    return read_mapped(read_chunks(path, own, account), name, mapping, given_line(options), account)
+def _open_frame(table: Any, account: Account) -> _Opened:
+    account.rows = len(table)
+    return list(map(str, table.columns)), lambda columns: frame_rows(table, columns, account.file)
 
 
-def _is_ngsim(header: Sequence[str]) -> bool:
-    known = [*ngsim.COLUMNS, Column("s"), Column("d")]
-    found = {column.name for column in match_columns(header, known)}
-    return bool(found & {"Local_X", "Local_Y", "Global_Time"}) and not found >= {"s", "d"}
-
-
-def _refuse_line(path: Path | str, options: InputOptions) -> None:
-    if options.reference_line:
-        raise InputError(
-            f"{path}: is already measured along its road; to use a reference line, "
-            "name its x and y with --columns"
-        )
-
-
-def _mapping(options: InputOptions) -> ColumnMapping:
-    if not options.columns:
-        return ColumnMapping()
-    return ColumnMapping.checked(read_yaml(Path(options.columns)), options.columns)
-
-
-def _not_empty(found: Iterable[Recording], account: Account) -> list[Recording]:
-    recordings = list(found)
-    if not recordings:
-        hint = "; give a reference line in their direction" * (ONCOMING in account.dropped)
-        reasons = ", ".join(account.dropped) or "it has none"
-        raise InputError(f"{account.file}: no usable row ({reasons}){hint}")
-    return recordings
-
-
-def _rows(table: Any, columns: Sequence[Column], name: str) -> pl.DataFrame:
-    labels = list(table.columns)
-    positions = require_columns(name, [str(label) for label in labels], columns)
-    return pl.DataFrame(
-        [_series(table[labels[k]], item.name, item.kind) for item, k in positions.items()]
+def _open_file(path: Path, mapping: ColumnMapping, account: Account) -> _Opened:
+    if path.suffix.lower() == ".parquet":
+        return _open_frame(read_parquet(path), account)
+    known = [*ngsim.COLUMNS, *highd.COLUMNS, *mapping.table_columns()]
+    header = find_header(path, known, ngsim.HEADERLESS)
+    return header.names, lambda columns: pl.concat(
+        read_chunks(path, columns, account, ngsim.HEADERLESS)
     )
 
 
-def _series(column: Any, name: str, kind: type) -> pl.Series:
-    """Through NumPy, because Polars needs pyarrow to take pandas' own types."""
-    values = column.to_numpy("M8[us]") if getattr(column.dtype, "tz", None) else column.to_numpy()
-    # Whole numbers with a gap would become floats, which merge long ids.
-    if values.dtype.kind == "O" or (values.dtype.kind == "f" and "Int" in str(column.dtype)):
-        present = column.is_not_null() if isinstance(column, pl.Series) else column.notna()
-        cells = zip(column.to_list(), present, strict=True)
-        values = [str(value).strip() if ok else None for value, ok in cells]
-    series = pl.Series(name, values)
-    if series.dtype.is_temporal() and kind is float:
-        return series.dt.cast_time_unit("us").to_physical() / 1e6
-    try:
-        if series.dtype.is_float():
-            series = series.fill_nan(None)
-        if kind is str:
-            return series.cast(pl.String)
-        return series.cast(pl.Float64).fill_nan(None).cast(pl.Int64 if kind is int else pl.Float64)
-    except pl.exceptions.PolarsError as error:
-        advice = f"; for dates, give time the unit {DATE}" * (name == "time")
-        raise InputError(f"column {column.name} does not hold numbers{advice}") from error
+def _recordings(
+    opened: _Opened, name: str, mapping: ColumnMapping, options: InputOptions, account: Account
+) -> list[Recording]:
+    (header, read), into = opened, Assembler(account, given_road(options), given_line(options))
+    names, mapped = set(map(plain_name, header)), mapping != ColumnMapping() or options.columns
+    found: Iterator[Recording]
+    if not mapped and names & {"localx", "localy", "globaltime"} and "s" not in names:
+        account.format = "NGSIM"
+        found = ngsim.read_ngsim(read(ngsim.COLUMNS), name, options.units, into)
+    elif not mapped and names >= {"xvelocity", "height"}:
+        account.format = "highD"
+        found = highd.read_highd(read(highd.COLUMNS), Path(account.file), name, into)
+    elif mapped or names & {"vehicleid", "id", "trackid"}:
+        found = into.recordings(name, read(mapping.table_columns()), mapping)
+    else:
+        raise InputError(
+            f"{account.file}: not NGSIM, highD or a table of time, vehicle_id, s and d; name its "
+            f"columns with --columns. It begins {', '.join(header)[:200]!r}"
+        )
+    if into.line and account.format in ("NGSIM", "highD"):
+        raise InputError(
+            f"{account.file}: is already measured along its road; to use a reference line, "
+            "name its x and y with --columns"
+        )
+    if not (recordings := list(found)):
+        reasons = ", ".join(account.dropped) or "it has none"
+        raise InputError(f"{account.file}: no usable row ({reasons})")
+    return recordings
+
+
+def _mapping(options: InputOptions) -> ColumnMapping:
+    values = read_yaml(Path(options.columns)) if options.columns else {}
+    return ColumnMapping.checked(values, options.columns)

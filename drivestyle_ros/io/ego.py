@@ -1,6 +1,6 @@
 """Which vehicle the planner advises."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,28 +11,42 @@ from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind
 
 
-def with_egos(recordings: Sequence[Recording], wanted: int, place: object) -> list[Recording]:
+def with_egos(recordings: Sequence[Recording], wanted: int, place: object) -> Iterator[Recording]:
     """The wanted ego, else the input's own, else the car with the most to decide."""
     if wanted != NO_VEHICLE and not any(wanted in recording.ids for recording in recordings):
-        raise no_such_ego(place, wanted, recordings[0].ids.tolist()[:500])
-    chosen = []
+        names = recordings[0].names
+        raise no_such_ego(
+            place, wanted, (names.get(k, k) for k in recordings[0].ids[:500].tolist())
+        )
     for recording in recordings:
-        if wanted == NO_VEHICLE and recording.ego_id != NO_VEHICLE:
-            ego, note = recording.ego_id, f"ego {recording.ego_id}, as the input says"
-        elif wanted == NO_VEHICLE:
-            ego = _best_placed(recording)
-            note = f"ego {ego}, chosen as the car that is longest among traffic and lanes to take"
-        elif wanted in recording.ids:
-            ego, note = wanted, f"ego {wanted}, as asked"
+        if wanted != NO_VEHICLE:
+            ego, why = wanted, "as asked"
+        elif recording.ego_id != NO_VEHICLE:
+            ego, why = recording.ego_id, "as the input says"
         else:
-            ego, note = NO_VEHICLE, f"no ego: vehicle {wanted} is not in this recording"
-        chosen.append(replace(recording, ego_id=ego, notes=(note, *recording.notes)))
-    return chosen
+            ego = _best_placed(recording)
+            why = "chosen as the car that is longest among traffic and lanes to take"
+        name = recording.names.get(ego, ego)
+        note = f"ego {name}, {why}"
+        if ego not in recording.ids:
+            ego, note = NO_VEHICLE, f"no ego: vehicle {name} is not in this recording"
+        yield _on_its_lap(replace(recording, ego_id=ego, notes=(note, *recording.notes)))
 
 
-def no_such_ego(place: object, wanted: int, ids: Sequence[int]) -> InputError:
-    some = ", ".join(map(str, sorted(set(ids))[:8])) or "none"
-    return InputError(f"{place}: no vehicle {wanted} to be the ego; its ids include {some}")
+def no_such_ego(place: object, wanted: int, ids: Iterable[int | str]) -> InputError:
+    some = ", ".join(map(str, list(dict.fromkeys(ids))[:8])) or "none"
+    name = wanted if wanted < 2**32 else "of that name"
+    return InputError(f"{place}: no vehicle {name} to be the ego; its ids include {some}")
+
+
+def _on_its_lap(recording: Recording) -> Recording:
+    """On a circuit the ego's s grows from lap to lap, and all others are within half a lap."""
+    line, own = recording.reference_line, recording.ids == recording.ego_id
+    if not line or not line.is_circuit or not (own := own & np.isfinite(recording.s)).any():
+        return recording
+    laps = np.unwrap(recording.s[own], period=line.length)
+    latest = np.searchsorted(recording.stamps[own], recording.stamps, "right") - 1
+    return replace(recording, s=line.same_lap(recording.s, laps[np.maximum(latest, 0)]))
 
 
 def _best_placed(recording: Recording) -> int:
@@ -43,13 +57,14 @@ def _best_placed(recording: Recording) -> int:
     sizes = np.diff(recording.frame_bounds())
     company = np.repeat(np.minimum(sizes, 8), sizes)
     some = slice(None, None, len(company) // 200_000 + 1)
-    rows = pl.DataFrame(
-        {
-            "id": recording.ids[some],
-            "car": recording.kind[some] <= Kind.CAR,
-            "vehicle": recording.kind[some] != Kind.OBSTACLE,
-            "worth": worth[np.searchsorted(-road.edges, -recording.d[some])] * company[some],
-        }
+    rows = pl.DataFrame({name: getattr(recording, name)[some] for name in ("ids", "kind", "s")})
+    rows = rows.with_columns(
+        worth=worth[np.searchsorted(-road.edges, -recording.d[some])] * company[some]
     )
-    totals = rows.group_by("id").agg(pl.col("car", "vehicle").first(), pl.col("worth").sum())
-    return int(totals.sort("car", "vehicle", "worth", -pl.col("id"))["id"][-1])
+    totals = rows.group_by("ids").agg(
+        onward=(pl.col("s").diff() < 0).mean().fill_null(0) < 0.75,
+        car=pl.col("kind").first() <= Kind.CAR,
+        vehicle=pl.col("kind").first() != Kind.OBSTACLE,
+        worth=pl.col("worth").sum(),
+    )
+    return int(totals.sort("vehicle", "onward", "car", "worth", -pl.col("ids"))["ids"][-1])

@@ -1,7 +1,10 @@
 """A recording: the tracks of one carriageway over one period, held as columns."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,12 +12,10 @@ from drivestyle_ros.core.arrays import Codes, Floats, Ints
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks
 from drivestyle_ros.traffic.road import Road
 
+if TYPE_CHECKING:
+    from drivestyle_ros.traffic.reference_line import ReferenceLine
 
-def frame_bounds(stamps: Ints) -> Ints:
-    """Where each run of equal stamps begins, and where the last one ends."""
-    begins = np.ones(len(stamps) + 1, np.bool_)
-    begins[1:-1] = stamps[1:] != stamps[:-1]
-    return np.flatnonzero(begins)
+MEASURES = ("s", "d", "length", "width", "speed", "spacing")
 
 
 @dataclass(frozen=True)
@@ -33,25 +34,19 @@ class Recording:
     speed: Floats
     spacing: Floats
     ego_id: int = NO_VEHICLE
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
+    names: Mapping[int, str] = field(default_factory=dict)  # of the ids that stand for text
+    reference_line: ReferenceLine | None = None
 
     def frame_bounds(self) -> Ints:
         """Frame k is rows `bounds[k]:bounds[k + 1]`."""
-        return frame_bounds(self.stamps)
+        begins = np.ones(len(self.stamps) + 1, np.bool_)
+        begins[1:-1] = self.stamps[1:] != self.stamps[:-1]
+        return np.flatnonzero(begins)
 
     def frames(self) -> Iterator[Tracks]:
         bounds = self.frame_bounds().tolist()
+        columns = [getattr(self, name) for name in ("ids", "kind", *MEASURES)]
         for rows in map(slice, bounds, bounds[1:]):
-            yield Tracks(
-                int(self.stamps[rows.start]),
-                self.ego_id,
-                self.road,
-                self.ids[rows],
-                self.kind[rows],
-                self.s[rows],
-                self.d[rows],
-                self.length[rows],
-                self.width[rows],
-                self.speed[rows],
-                self.spacing[rows],
-            )
+            stamp = int(self.stamps[rows.start])
+            yield Tracks(stamp, self.ego_id, self.road, *[column[rows] for column in columns])

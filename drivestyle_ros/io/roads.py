@@ -1,4 +1,6 @@
-"""Roads from a file, from lane widths, or from the lane numbers in a table."""
+"""The road and the reference line that a user gives."""
+
+from __future__ import annotations
 
 import math
 import re
@@ -6,15 +8,15 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from drivestyle_ros.core.arrays import Floats
 from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import SceneParameters
-from drivestyle_ros.traffic.road import MAX_LANES, LaneType, Road, RoadType
+from drivestyle_ros.traffic.road import LaneType, Road, RoadType
+
+if TYPE_CHECKING:
+    from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 LANE_WIDTH = 3.6576  # m, 12 ft
 WIDTH_LIMITS = (1.5, 8.0)  # m
@@ -26,11 +28,30 @@ def given_road(options: SceneParameters) -> Road | None:
     if options.road and options.lane_widths:
         raise InputError("give either a road file or lane widths, not both")
     if options.road:
-        return road_from(read_yaml(Path(options.road)), options.road, options.reference_lane)
+        values = read_yaml(Path(options.road))
+        return road_from(values, options.road, options.reference_lane)
     if options.lane_widths:
         values = {"lane_widths": options.lane_widths}
         return road_from(values, "lane widths", options.reference_lane)
     return None
+
+
+def given_line(options: SceneParameters) -> ReferenceLine | None:
+    """Imports on demand: a live adapter may need no Polars, and a conversion no Numba."""
+    if not options.reference_line:
+        return None
+    from drivestyle_ros.io.tables.reader import Column, read_table
+    from drivestyle_ros.traffic.reference_line import ReferenceLine
+
+    path = Path(options.reference_line)
+    columns = [Column("x", ("x_m", "east")), Column("y", ("y_m", "north"))]
+    table = read_table(path, columns, {2: ("x", "y"), 3: ("x", "y", "z")})
+    if table.losses.notes:
+        raise InputError(table.losses.notes[0])
+    try:
+        return ReferenceLine(table.rows.select("x", "y").to_numpy())
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def road_from(values: Mapping[str, Any], place: str, reference_lane: int = 0) -> Road:
@@ -69,30 +90,6 @@ def road_values(road: Road) -> dict[str, str]:
         "road_type": RoadType(road.road_type).name.lower(),
     }
     return {key: text for key, text in values.items() if text and road.lanes}
-
-
-def fit_boundaries(d: Floats, lane: Floats, lanes: int) -> list[float]:
-    """Boundaries of lanes 1 to `lanes`; none if the numbers do not follow d from left to right."""
-    spans = {
-        number: np.sort(values)
-        for number in range(1, min(lanes, MAX_LANES) + 1)
-        if len(values := d[(lane == number) & np.isfinite(d)])
-    }
-    if not spans or lanes > MAX_LANES:
-        return []
-    # An unseen lane has the usual width.
-    numbers = np.arange(lanes + 2)
-    offsets = [np.median(span) + number * LANE_WIDTH for number, span in spans.items()]
-    centres = np.interp(numbers, list(spans), offsets) - numbers * LANE_WIDTH
-    edges = (centres[:-1] + centres[1:]) / 2
-    for number in range(1, lanes):
-        if number in spans and number + 1 in spans:
-            # The middle of the lines that put the fewest rows on the wrong side.
-            lines = edges[number] + np.linspace(-1, 1, 101)
-            left, right = spans[number], spans[number + 1]
-            wrong = np.searchsorted(left, lines) - np.searchsorted(right, lines)
-            edges[number] = np.median(lines[wrong == wrong.min()])
-    return edges.round(3).tolist() if (-np.diff(edges) > WIDTH_LIMITS[0]).all() else []
 
 
 def _boundaries(widths: Sequence[float], reference_lane: int) -> list[float]:

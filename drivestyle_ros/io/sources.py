@@ -11,16 +11,14 @@ from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.datasets import read_dataset, tables_in
 from drivestyle_ros.io.formats.can_logs import is_can_log, read_can_log
 from drivestyle_ros.io.formats.highd import tracks_of
-from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.source import CanFilter, Input, Source
-from drivestyle_ros.io.streams import CountedStream
+from drivestyle_ros.io.source import CanFilter, CountedStream, Input, Source
 from drivestyle_ros.pipeline_inputs import Message
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
 __all__ = ["Input", "Source", "expand_inputs", "open_input"]
 
-_BAG_FILES = (".mcap", ".db3")
+_BAG_FILES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _BAG_INDEX = "metadata.yaml"
 _TABLE_FRAME = "map"  # a table's x and y name no frame
 
@@ -39,25 +37,18 @@ def open_input(
     if is_bag(path):
         from drivestyle_ros.io.ros.bag_reader import open_bag
 
-        return open_bag(path, path.resolve().name if path.is_dir() else path.stem, options, wants)
+        name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".zstd")).stem
+        return open_bag(path, name, options, wants)
     if path.is_file() and is_can_log(path):
         return _open_can_log(path, options, wants)
     dataset = read_dataset(path, options)
-    if line := given_line(options):
-        line.frame_id = _TABLE_FRAME
-    sources = [
-        Source(
-            item.name,
-            item.frames,
-            len(item.frame_bounds()) - 1,
-            item.ego_id,
-            item.road,
-            item.notes,
-            line,
-            item,
-        )
-        for item in dataset.recordings
-    ]
+    sources = []
+    for item in dataset.recordings:
+        if line := item.reference_line:
+            line.frame_id = _TABLE_FRAME
+        count = len(item.frame_bounds()) - 1
+        scene = item.ego_id, item.road, item.notes, line, item.names
+        sources.append(Source(item.name, item.frames, count, *scene))
     return Input(sources, lambda: dataset.account)
 
 
@@ -77,10 +68,10 @@ def is_bag(path: Path) -> bool:
     """A killed recorder leaves a folder of files and no index."""
     if path.is_dir():
         return (path / _BAG_INDEX).exists() or any(
-            file.suffix in _BAG_FILES and file.stem.startswith(path.resolve().name)
+            file.name.endswith(_BAG_FILES) and file.name.startswith(path.resolve().name)
             for file in path.iterdir()
         )
-    return path.suffix in _BAG_FILES
+    return path.name.endswith(_BAG_FILES)
 
 
 def is_bag_part(path: Path) -> bool:
@@ -107,7 +98,6 @@ def _can_frames(
     if wants:
         account.note("frames of CAN ids that are not needed are neither read nor counted")
     if wants and not wants(first.id):
-        account.used += 1
         yield first  # times count from it
     for frame in read_can_log(path, wants, account):
         account.used += 1

@@ -48,9 +48,13 @@ class ReferenceLine:
         x, y, heading = _place(self._samples, self._step, along, _floats(d))
         return x, y, heading
 
-    def same_lap(self, s: Floats, near: float) -> Floats:
+    def same_lap(self, s: Floats, near: float | Floats) -> Floats:
         """On a circuit, each s moved by whole laps to within half a lap of `near`."""
         return s - np.round((s - near) / self.length) * self.length if self.is_circuit else s
+
+    def reversed(self) -> "ReferenceLine":
+        """For the opposite direction, in which s and d change their signs."""
+        return ReferenceLine(self.points[::-1], self.frame_id, -self.start - self.length)
 
     def continued_by(self, points: ArrayLike, frame_id: str) -> "ReferenceLine":
         """A line that replaces this one with no jump in s, as a rolling path needs."""

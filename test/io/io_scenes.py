@@ -5,8 +5,8 @@ import polars as pl
 
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.io.formats.ngsim import HEADERLESS
-from drivestyle_ros.io.ordering import MEASURES
 from drivestyle_ros.io.parameters import InputOptions
+from drivestyle_ros.io.recording import MEASURES
 
 FOOT = 0.3048
 START = 1118846979000  # ms, on the day US-101 was filmed

@@ -40,13 +40,13 @@ def scene(tmp_path):
 
 def independently_read(bag):
     """Topic, type, definition, time and bytes of each message, without rosbags."""
-    if (bag / "bag.mcap").exists():
-        with (bag / "bag.mcap").open("rb") as file:
+    if (bag / "bag_0.mcap").exists():
+        with (bag / "bag_0.mcap").open("rb") as file:
             return [
                 (channel.topic, schema.name, schema.data.decode(), item.log_time, item.data)
                 for schema, channel, item in make_reader(file, validate_crcs=True).iter_messages()
             ]
-    with closing(sqlite3.connect(bag / "bag.db3")) as database:
+    with closing(sqlite3.connect(bag / "bag_0.db3")) as database:
         return database.execute(
             "SELECT name, type, encoded_message_definition, timestamp, data FROM messages"
             " JOIN topics ON topics.id = topic_id JOIN message_definitions ON topic_type = type"
@@ -76,7 +76,7 @@ def test_an_independent_reader_finds_the_ego_and_road_in_every_frame(scene, tmp_
 @either_storage
 def test_a_bag_gives_the_frames_of_its_table(scene, tmp_path, storage):
     bag = convert(scene, tmp_path / "bag", "--storage", storage)
-    for given in (bag, next(bag.glob("bag.*")), bag / "metadata.yaml"):
+    for given in (bag, next(bag.glob("bag_0.*")), bag / "metadata.yaml"):
         for one, other in zip(messages_of(given), messages_of(scene), strict=True):
             assert (one.stamp, one.ego_id, one.road) == (other.stamp, other.ego_id, other.road)
             assert_same_rows(one, other, atol=0)
@@ -92,7 +92,7 @@ def test_a_bag_gives_the_frames_of_its_table(scene, tmp_path, storage):
 @pytest.mark.parametrize("indexed", [True, False])
 def test_a_truncated_bag_gives_what_is_left_and_says_so(scene, tmp_path, storage, indexed):
     bag = convert(scene, tmp_path / "bag", "--storage", storage)
-    file = next(bag.glob("bag.*"))
+    file = next(bag.glob("bag_0.*"))
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 2 // 3])
     if not indexed:
         (bag / "metadata.yaml").unlink()

@@ -51,9 +51,9 @@ def test_any_of_the_files_or_their_folder_names_the_recording(tmp_path):
 def test_vehicles_with_no_known_class_are_counted(tmp_path):
     write_highd(tmp_path)
     (tmp_path / "07_tracksMeta.csv").write_text("id,class\n1,Truk\n")
-    (note,) = read_dataset(tmp_path).account["notes"]
-    assert note.startswith("40 rows")
-    assert "'truk'" in note
+    upper, lower = read_dataset(tmp_path).account["notes"]
+    assert upper == "20 rows have a vehicle class that is not known: 'truk'"
+    assert "not in 07_tracksmeta.csv" in lower
 
 
 def test_a_missing_meta_file_is_named(tmp_path):

@@ -20,7 +20,6 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.datasets import read_dataset, recording_from_table
 from drivestyle_ros.io.formats.ngsim import HEADERLESS
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.tables import blocks
 from drivestyle_ros.io.tables import reader as tables
 from drivestyle_ros.traffic.frames import SECOND, Kind
 from drivestyle_ros.traffic.road import LaneType
@@ -78,9 +77,11 @@ def test_units_that_cannot_be_told_or_are_mixed_are_refused(tmp_path):
     assert read_saved(bare, tmp_path, units="metres").recordings[0].speed[0] == 41 * FOOT
     table = ngsim_table().with_columns(Preceding=VEHICLE + 3, Space_Headway=270.0)
     for converted, message in (
-        (("Local_X", "Local_Y", "v_Vel"), "v_Length like feet, positions like metres"),
-        (("v_Length",), "v_Width like feet, v_Length like metres"),
-        (("Local_Y", "v_Vel"), "Local_Y is in metres"),
+        (("Local_X", "Local_Y", "v_Vel"), "lanes are 1.1 m apart"),
+        (("v_Length",), "length is 1.4 m"),
+        (("v_Width",), "length is 15.5 m"),
+        (("Space_Headway",), "3.3 times as far ahead"),
+        (("Local_Y", "v_Vel"), "0.3.? times as far ahead"),
         (("Local_Y",), "as fast as the speeds say"),
         (("v_Vel",), "as fast as the speeds say"),
     ):
@@ -88,7 +89,7 @@ def test_units_that_cannot_be_told_or_are_mixed_are_refused(tmp_path):
             read_saved(table.with_columns(pl.col(converted) * FOOT), tmp_path)
     with pytest.raises(InputError, match="units of time"):
         read_saved(table.with_columns(TIME / 1000).drop("Frame_ID"), tmp_path)
-    with pytest.raises(InputError, match=r"1\.467 times as fast"):
+    with pytest.raises(InputError, match=r"1\.47 times as fast"):
         read_saved(table.with_columns(pl.col("v_Vel") * 3600 / 5280), tmp_path)
 
 
@@ -110,7 +111,7 @@ def test_times_in_seconds_and_data_frames_give_the_files_recording(tmp_path):
     assert_same_recording(in_seconds, clean)
 
 
-@pytest.mark.parametrize("in_metres", [(), IN_FEET[:-1], IN_FEET[-1:]])
+@pytest.mark.parametrize("in_metres", [(), IN_FEET])
 def test_spacing_is_kept_only_where_the_leader_is_missing(tmp_path, in_metres):
     table = ngsim_table().with_columns(Preceding=VEHICLE + 3, Space_Headway=270.0)
     table = table.with_columns(pl.col(name) * FOOT for name in in_metres)
@@ -127,7 +128,8 @@ def test_directions_of_a_street(tmp_path):
     np.testing.assert_array_equal([up.s, up.d], [down.s, down.d])
     assert dataset.account["dropped"] == {"on a cross street": 5}
     unmarked = read_saved(pl.concat([north, south]).drop("Direction"), tmp_path)
-    assert unmarked.account["dropped"] == {"oncoming vehicle": len(south)}
+    assert [item.name for item in unmarked.recordings] == ["scene_forward", "scene_backward"]
+    assert_same_rows(unmarked.recordings[1], down)
 
 
 def test_unaligned_samples_are_carried_to_shared_frames(tmp_path):
@@ -155,7 +157,7 @@ def test_too_many_vehicles_in_a_frame(tmp_path):
 
 
 def test_a_shuffled_portal_table_in_many_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "read_blocks", lambda path: blocks.read_blocks(path, 1 << 20))
+    monkeypatch.setattr(tables, "CHUNK_KB", 1000)
     write_ngsim(tmp_path / "portal.csv", 80_000, seed=3, portal=True)
     dataset = read_dataset(tmp_path / "portal.csv")
     expected = pd.read_csv(tmp_path / "portal.csv").drop_duplicates().groupby("Location")
@@ -220,16 +222,6 @@ def test_real_cut_changes_no_earlier_frame(data, tmp_path, file, share):
     for one, other in zip(earlier, whole.frames(), strict=False):
         assert (one.stamp, one.ego_id, one.road) == (other.stamp, other.ego_id, other.road)
         assert_same_rows(one, other, atol=0)
-
-
-@pytest.mark.parametrize("saved_again", ["", "\n"])
-def test_a_row_cut_in_its_location_is_no_site(tmp_path, saved_again):
-    text = ngsim_table().with_columns(Location=pl.lit("us-101")).write_csv()
-    (tmp_path / "cut.csv").write_text(text[:-3] + saved_again)
-    dataset = read_dataset(tmp_path / "cut.csv")
-    assert [recording.name for recording in dataset.recordings] == ["cut"]
-    ((reason, count),) = dataset.account["dropped"].items()
-    assert ("truncated" in reason, count) == (True, 1)
 
 
 def test_real_scene_with_rounded_or_no_global_time(data, tmp_path):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.tables import blocks
 from drivestyle_ros.io.tables import reader as tables
 from drivestyle_ros.io.tables.reader import Column, read_table
+from drivestyle_ros.io.tables.text import MAX_FILE_BYTES
 
 COLUMNS = [Column("id", ("Veh_ID",), int), Column("speed"), Column("site", (), str, False)]
 ROWS = [(1001, 1234.5, "a"), (2, -0.25, "b"), (3, None, None), (4, 7.0, "a")]
@@ -88,7 +88,7 @@ def test_headerless_table_with_runs_of_blanks(tmp_path):
         ("title\nid,speed\n1,2\n\n2,fast\n", "line 5: speed is 'fast', not a number"),
         ("id,speed\n1,2\n#DIV/0!,2\n", "line 3: id is '#DIV/0!'"),
         ("id,speed\n1.5,2\n", "not a whole number"),
-        ("id,speed\n1,2\n2,2,5\n3,2\n", "line 3: 3 fields"),
+        ("id,speed\n1,2\n2,2,5\n3,2\n", "line 3: more fields"),
         ('id,speed\n1,"1,234"\n', "decimal comma or a thousands separator"),
         ('id,speed\n1,2\n2,"3\n3,4\n', "line 3: a quotation mark"),
         ("id;speed\n1;2.5\n2;2,5\n", "different decimal marks"),
@@ -105,64 +105,15 @@ def test_a_cut_row_is_reported(tmp_path, ending):
     table = read(tmp_path, CLEAN + ending)
     assert values(table) == ROWS
     assert (table.losses.rows, table.losses.dropped.total()) == (5, 1)
-    assert "line 6: the file is truncated" in table.losses.notes[0]
+    assert "line 6: truncated" in table.losses.notes[0]
 
 
-def ending_in(cell, cells, column="speed"):
-    """A table whose last column holds `cells` over and over, and `cell` with no line end."""
-    head = "id," if column == "speed" else "id,speed,"
-    start = "1," * head.count(",")
-    return f"{head}{column}\n" + "\n".join(start + text for text in [*cells * 20, cell])
-
-
-@pytest.mark.parametrize(
-    ("cell", "cells", "column"),
-    [
-        *((cell, ["12.50", "-3.25"], "speed") for cell in ("12.5", "12.", "1", "-")),
-        ("12.", ["12.0", "3.25"], "speed"),
-        ("tru", ["car", "truck"], "site"),
-    ],
-)
-def test_a_row_cut_in_its_last_cell_is_dropped_and_reported(tmp_path, cell, cells, column):
-    table = read(tmp_path, ending_in(cell, cells, column))
-    assert (len(table.rows), table.losses.rows, table.losses.dropped.total()) == (40, 41, 1)
-    assert "line 42: the file is truncated" in table.losses.notes[0]
-
-
-@pytest.mark.parametrize(
-    ("cell", "cells", "column", "doubts"),
-    [
-        ("7.25", ["12.50", "-3.25"], "speed", 0),
-        ("7.1234", ["1.5", "1.123456789"], "speed", 0),
-        ("3", ["1", "2"], "speed", 0),
-        ("4.5", ["12.25", "4.5"], "speed", 0),
-        ("", [""], "site", 0),
-        ("car", ["car", "truck"], "site", 0),
-        ("bus", ["car", "truck"], "site", 0),
-        ('"7.5"', ["12.50"], "speed", 0),
-        ("7.5\r", ["12.50"], "speed", 0),
-        ("1", ["12", "1.25"], "other", 0),
-        ("7.5", ["1.25", "3"], "speed", 1),
-        ("0", ["-1.0", "-0.5"], "speed", 1),
-        ("-", ["1.0", "0.5"], "speed", 1),
-        ("1", ["1", "12"], "speed", 1),
-        ("", ["1.5"], "speed", 1),
-        ("", ["car", "truck"], "site", 1),
-    ],
-)
-def test_a_missing_line_end_alone_loses_nothing(tmp_path, cell, cells, column, doubts):
-    text = ending_in(cell, cells, column)
-    table, clean = read(tmp_path, text), read(tmp_path, text + "\n")
-    assert table.rows.equals(clean.rows)
+def test_a_last_line_with_no_end_is_read_and_noted(tmp_path):
+    table = read(tmp_path, CLEAN[:-1])
+    assert values(table) == ROWS
     assert not table.losses.notes
-    assert len(table.losses.as_dict()["notes"]) == doubts
-    assert not clean.losses.as_dict()["notes"]
-
-
-def test_a_cut_in_a_column_that_is_not_used_is_reported_and_costs_no_row(tmp_path):
-    table = read(tmp_path, ending_in("1.2", ["1.250", "2.125"], "other"))
-    assert len(table.rows) == 41
-    assert "line 42: the file is truncated in other" in table.losses.notes[0]
+    assert "the last line has no end" in table.losses.remarks[0]
+    assert not read(tmp_path, CLEAN).losses.remarks
 
 
 def test_a_cut_gzip_file_gives_its_first_rows(tmp_path):
@@ -176,15 +127,15 @@ def test_a_cut_gzip_file_gives_its_first_rows(tmp_path):
 
 
 def test_line_numbers_hold_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "read_blocks", lambda path: blocks.read_blocks(path, 50))
-    lines = ["A title", "id,speed", *(f"{k},1.5" if k % 17 else "" for k in range(3, 200))]
+    monkeypatch.setattr(tables, "CHUNK_KB", 1)
+    lines = ["A title", "id,speed", *(f"{k},1.5" if k % 17 else "" for k in range(3, 900))]
     rows = read(tmp_path, "\n".join(lines)).rows
-    assert rows["line"].to_list() == rows["id"].to_list() == [k for k in range(3, 200) if k % 17]
+    assert rows["line"].to_list() == rows["id"].to_list() == [k for k in range(3, 900) if k % 17]
 
 
 def test_limits(tmp_path, monkeypatch):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(blocks.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="8 GB, the limit"):
         read_table(tmp_path / "huge.csv", COLUMNS)
     monkeypatch.setattr(tables, "MAX_ROWS", 3)

@@ -25,7 +25,7 @@ def real_scenes(data):
 def test_the_map_shows_that_local_y_is_in_metres(tmp_path):
     y = pl.col("Local_Y")
     table = ngsim_table().with_columns(Global_X=6451100 + 0.8 * y, Global_Y=1873350 - 0.6 * y)
-    with pytest.raises(InputError, match="Local_Y is in metres, unlike Global_X"):
+    with pytest.raises(InputError, match="0.3 times as far as Global_X"):
         read_saved(table.with_columns(ALONG * FOOT), tmp_path)
 
 
@@ -42,7 +42,7 @@ def test_a_vehicle_that_crosses_the_street_is_no_sign_of_metres(tmp_path):
 
 @pytest.mark.parametrize("on_map", [pl.col("Local_Y") * 0.5**0.5, pl.lit(0), pl.lit("#REF!")])
 def test_slow_traffic_in_feet_is_read_whatever_the_map_columns_hold(tmp_path, on_map):
-    slow = ngsim_table().with_columns(ALONG * 0.4)
+    slow = ngsim_table(vehicles=4).with_columns(ALONG * 0.4)
     (clean,) = read_saved(slow.drop(ON_MAP), tmp_path).recordings
     (read,) = read_saved(slow.with_columns(Global_X=on_map, Global_Y=on_map), tmp_path).recordings
     assert_same_recording(read, clean)

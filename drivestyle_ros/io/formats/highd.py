@@ -1,28 +1,25 @@
 """highD recordings: NN_tracks.csv, with NN_recordingMeta.csv and NN_tracksMeta.csv beside it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io import assembly
-from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.formats.assembly import Assembler
+from drivestyle_ros.io.formats.mapping import ColumnMapping
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.io.roads import road_from
-from drivestyle_ros.io.tables.reader import Column, read_chunks, read_table
-from drivestyle_ros.traffic.frames import Kind
+from drivestyle_ros.io.tables.reader import Column, read_table
 
 COLUMNS = (
-    Column("frame"),
-    Column("id", kind=int),
-    Column("x"),
-    Column("y"),
-    Column("width"),
-    Column("height"),
-    Column("xVelocity"),
+    *map(Column, ("frame", "x", "y")),
+    Column("vehicle_id", ("id",), int, renamed=True),
+    Column("length", ("width",), renamed=True),
+    Column("width", ("height",), renamed=True),
+    Column("speed", ("xVelocity",), renamed=True),
 )
 _META = (
     Column("frameRate"),
@@ -31,7 +28,6 @@ _META = (
     Column("lowerLaneMarkings", kind=str),
 )
 _CLASSES = (Column("id", kind=int), Column("class", kind=str))
-_KINDS = {"car": Kind.CAR, "truck": Kind.TRUCK}
 _PART = re.compile(r"(.*?)(recordingMeta|tracksMeta|tracks)(?=\W|$)", re.IGNORECASE)
 
 
@@ -59,11 +55,9 @@ def sibling(path: Path, part: str) -> Path | None:
     return next((file for file in sorted(path.parent.iterdir()) if part_of(file) == wanted), None)
 
 
-def read_highd(path: Path, name: str, account: Account) -> Iterator[Recording]:
-    """A recording for each carriageway."""
-    account.format = "highD"
-    meta_path = sibling(path, "recordingMeta")
-    if not meta_path:
+def read_highd(rows: pl.DataFrame, path: Path, name: str, into: Assembler) -> Iterator[Recording]:
+    """A recording for each carriageway. `rows` have `COLUMNS`."""
+    if not (meta_path := sibling(path, "recordingMeta")):
         raise InputError(
             f"{path}: highD's frame rate and lanes are in {part_of(path)[0]}recordingMeta.csv, "
             "which is not beside it"
@@ -72,35 +66,23 @@ def read_highd(path: Path, name: str, account: Account) -> Iterator[Recording]:
     if not 0 < (meta["frameRate"] or 0) <= 1000:
         raise InputError(f"{meta_path}, line {meta['line']}: frameRate is {meta['frameRate']}")
     upper, lower = (_markings(meta_path, meta, side) for side in ("upper", "lower"))
-    rows = pl.concat(read_chunks(path, COLUMNS, account))
-    rows = rows.select(
-        assembly.stamps(pl.col("frame"), 1 / meta["frameRate"]),
-        "id",
-        kind=_kinds(path, rows["id"], account),
-        x=pl.col("x") + pl.col("width") / 2,
-        y=pl.col("y") + pl.col("height") / 2,
-        length="width",
-        width="height",
-        speed="xVelocity",
-    )
-    median = (upper[-1] + lower[0]) / 2
-    is_upper = rows.select(pl.col("y").median().over("id").lt(median).fill_null(False)).to_series()
-    # y points down the picture, and the upper carriageway runs to its left.
-    for side, mask, sign, lines in (
-        ("upper", is_upper, -1, upper[::-1]),
-        ("lower", ~is_upper, 1, lower),
-    ):
-        part = rows.filter(mask).with_columns(
-            s=pl.col("x") * sign, d=(lines[0] - pl.col("y")) * sign, speed=pl.col("speed") * sign
-        )
-        values = {
-            "boundaries": [round((lines[0] - line) * sign, 6) + 0.0 for line in lines],
-            "speed_limit": max(meta.get("speedLimit") or 0, 0),
-            "road_type": "motorway",
-        }
-        if columns := assembly.in_frames(part.drop("x", "y"), account):
-            road = road_from(values, str(meta_path))
-            yield assembly.recording(f"{name}_{side}", columns, road, account)
+    if classes_path := sibling(path, "tracksMeta"):
+        classes = dict(read_table(classes_path, _CLASSES).rows.select("id", "class").iter_rows())
+        kind = pl.col("vehicle_id").replace_strict(classes, default=f"not in {classes_path.name}")
+        rows = rows.with_columns(kind=kind)
+    else:
+        into.account.note("no tracksMeta file, so cars and trucks are not told apart")
+    # x and y are the box's corner; y points down the picture, and the upper side runs to its left.
+    x, y = pl.col("x") + pl.col("length") / 2, pl.col("y") + pl.col("width") / 2
+    is_upper = y.median().over("vehicle_id").lt((upper[-1] + lower[0]) / 2).fill_null(False)
+    mapping, limit = ColumnMapping(frame_rate=meta["frameRate"]), meta.get("speedLimit") or 0
+    for side, sign, lines in ("upper", -1, upper[::-1]), ("lower", 1, lower):
+        edges = [round((lines[0] - line) * sign, 6) + 0.0 for line in lines]
+        values = {"boundaries": edges, "speed_limit": max(limit, 0), "road_type": "motorway"}
+        part = rows.filter(is_upper == (sign < 0))
+        part = part.with_columns(pl.col("speed") * sign, s=x * sign, d=(lines[0] - y) * sign)
+        road = into.road or road_from(values, str(meta_path))
+        yield from replace(into, road=road).recordings(f"{name}_{side}", part, mapping)
 
 
 def _markings(path: Path, meta: dict[str, str], side: str) -> list[float]:
@@ -112,20 +94,3 @@ def _markings(path: Path, meta: dict[str, str], side: str) -> list[float]:
             f"{path}, line {meta['line']}: {side}LaneMarkings is {text!r}, not numbers joined by ;"
         ) from error
     return [first, second, *others]
-
-
-def _kinds(path: Path, ids: pl.Series, account: Account) -> pl.Series:
-    classes_path = sibling(path, "tracksMeta")
-    if not classes_path:
-        account.note("no tracksMeta file, so cars and trucks are not told apart")
-        return pl.repeat(int(Kind.UNKNOWN), len(ids), dtype=pl.UInt8, eager=True)
-    table = read_table(classes_path, _CLASSES)
-    account.notes += table.losses.notes
-    account.doubts += table.losses.doubts
-    rows = table.rows.drop_nulls().select("id", pl.col("class").str.to_lowercase())
-    absent = f"no row in {classes_path.name}"
-    labels = ids.replace_strict(dict(rows.iter_rows()), default=absent, return_dtype=pl.String)
-    unknown: Counter[str] = Counter()
-    kinds = assembly.kinds(labels, _KINDS, unknown)
-    assembly.note_unknown_kinds(unknown, account)
-    return kinds

@@ -1,23 +1,36 @@
-"""Which column of a table of tracks holds what, and in which unit."""
+"""Which column of a table of tracks holds what, and how that becomes SI units in the road frame."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
 
 from drivestyle_ros.core.units import LENGTH_UNITS, SPEED_UNITS, TIME_UNITS
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.recording import MEASURES
+from drivestyle_ros.io.roads import ROAD_KEYS
 from drivestyle_ros.io.tables.header import Column
 from drivestyle_ros.traffic.frames import Kind
 
-DATE = "date"  # as a unit of time: text such as 2024-05-01T08:00:00.1
-ROAD_COLUMNS = ("boundaries", "lane_types", "lane_ends", "speed_limit", "road_type")
+if TYPE_CHECKING:
+    from drivestyle_ros.traffic.reference_line import ReferenceLine
 
+ONCE = ("ego_id", *(key for key in ROAD_KEYS if key != "lane_widths"))  # given in any one row
+LENGTHS = ("s", "d", "x", "y", "length", "width", "spacing")
+CENTRE_AHEAD = {"centre": 0.0, "center": 0.0, "front": -0.5, "rear": 0.5}  # in lengths
+
+_DATE = "date"  # as a unit of time: text such as 2024-05-01T08:00:00.1
 _UNITS = {
-    "time": {**TIME_UNITS, DATE: TIME_UNITS["us"]},
-    **dict.fromkeys(("s", "d", "x", "y", "length", "width", "spacing"), LENGTH_UNITS),
+    "time": {**TIME_UNITS, _DATE: TIME_UNITS["us"]},
+    **dict.fromkeys(LENGTHS, LENGTH_UNITS),
     **dict.fromkeys(("speed", "vx", "vy"), SPEED_UNITS),
 }
-_TEXTS = ("vehicle_id", "kind", "lane", "recording", "ego_id", *ROAD_COLUMNS)
+_TEXTS = ("vehicle_id", "kind", "lane", "recording", *ONCE)
 _QUANTITIES = (*_UNITS, "frame", *_TEXTS)
 _ALIASES = {"vehicle_id": ("id", "track_id")}
 _KINDS = {
@@ -26,8 +39,8 @@ _KINDS = {
     **dict.fromkeys(("bus", "trailer", "lorry"), Kind.TRUCK),
     **dict.fromkeys(("motorbike", "moped"), Kind.MOTORCYCLE),
     **dict.fromkeys(("pedestrian", "person", "bicycle", "cyclist", "animal"), Kind.OBSTACLE),
+    **dict.fromkeys(("barrier", "cone"), Kind.OBSTACLE),
 }
-CENTRE_AHEAD = {"centre": 0.0, "center": 0.0, "front": -0.5, "rear": 0.5}  # in lengths
 
 
 @dataclass(frozen=True)
@@ -42,7 +55,7 @@ class ColumnMapping:
     lateral: str = "left"
 
     @classmethod
-    def checked(cls, values: Mapping[str, Any], place: object) -> "ColumnMapping":
+    def checked(cls, values: Mapping[str, Any], place: object) -> ColumnMapping:
         def require(what: str, value: Any, allowed: Any) -> None:
             if not isinstance(value, str) or value not in allowed:
                 raise InputError(f"{place}: {what} {value!r} is not one of {', '.join(allowed)}")
@@ -53,9 +66,7 @@ class ColumnMapping:
         for key in ("columns", "units", "kinds"):
             if not isinstance(entries := values.get(key) or {}, Mapping):
                 raise InputError(f"{place}: {key} must be lines of `name: value`")
-            tables[key] = {
-                str(name): "" if value is None else str(value) for name, value in entries.items()
-            }
+            tables[key] = {str(a): "" if b is None else str(b) for a, b in entries.items()}
         mapping = cls(**{**values, **tables})
         for quantity in mapping.columns:
             require("quantity", quantity, _QUANTITIES)
@@ -71,32 +82,98 @@ class ColumnMapping:
             raise InputError(f"{place}: frame_rate {rate!r} is not a rate from 0 to 1000 Hz")
         return mapping
 
-    def scale(self, quantity: str) -> float:
-        return _UNITS[quantity].get(self.units.get(quantity, ""), 1.0)
-
-    def kind_codes(self) -> dict[str, int]:
-        own = {label.lower(): _KINDS[kind] for label, kind in self.kinds.items()}
-        return {label: int(kind) for label, kind in (_KINDS | own).items()}
-
     def table_columns(self) -> list[Column]:
-        """A quantity that is not mapped is looked for under its own name, unless that is taken.
-
-        One that is mapped to nothing is left out.
-        """
+        """A quantity that is not mapped is looked for under its own name, unless that is taken."""
         taken = {name.casefold() for name in self.columns.values()}
         rivals = ({"s", "d"}, {"x", "y"}), ({"time"}, {"frame"}), ({"speed"}, {"vx", "vy"})
-        for one, other in rivals:
+        for one, other in (*rivals, *(pair[::-1] for pair in rivals)):
             taken |= other if one & set(self.columns) else set()
-            taken |= one if other & set(self.columns) else set()
-        texts = (*_TEXTS, "time") if self.units.get("time") == DATE else _TEXTS
+        texts = (*_TEXTS, "time") if self.units.get("time") == _DATE else _TEXTS
         return [
             Column(
-                quantity,
-                () if quantity in self.columns else _ALIASES.get(quantity, ()),
-                str if quantity in texts else float,
-                required=quantity in (*self.columns, "vehicle_id"),
-                header=self.columns.get(quantity, ""),
+                name,
+                (self.columns[name],) if name in self.columns else _ALIASES.get(name, ()),
+                str if name in texts else float,
+                required=name in (*self.columns, "vehicle_id"),
+                renamed=name in self.columns,
             )
-            for quantity in _QUANTITIES
-            if self.columns.get(quantity, quantity not in taken)
+            for name in _QUANTITIES
+            if self.columns.get(name, name not in taken)
         ]
+
+    def apply(
+        self, rows: pl.DataFrame, line: ReferenceLine | None, account: Account
+    ) -> pl.DataFrame:
+        """From columns named as the quantities, to `stamp`, `kind`, `lane` and `MEASURES`."""
+        rows = rows.with_columns(
+            self._stamps(rows, account.file),
+            self._kinds(rows, account),
+            *(pl.col(n) * _UNITS[n][u] for n, u in self.units.items() if n in rows and n != "time"),
+        )
+        if rows.schema.get("lane") == pl.String:  # the number at its end, as in SUMO's E0_1
+            ends = {n: re.search(r"(^-\d{1,4}|\d{1,4})([.,]0*)?$", n) for n in labels(rows["lane"])}
+            rows = rows.with_columns(coded("lane", {n: int(m[1]) for n, m in ends.items() if m}))
+        rows = self._in_road_frame(rows, line, account)
+        absent = (name for name in (*MEASURES, "lane") if name not in rows)
+        rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in absent)
+        return rows.drop("line", "time", "frame", "x", "y", "vx", "vy", strict=False)
+
+    def _stamps(self, rows: pl.DataFrame, file: str) -> pl.Series:
+        """To the microsecond, since a float has no finer digits at today's dates."""
+        if "frame" in rows and self.frame_rate:
+            time, seconds = rows["frame"], 1 / self.frame_rate
+        elif "time" in rows:
+            time, seconds = rows["time"], _UNITS["time"][self.units.get("time", "s")]
+        else:
+            raise InputError(f"{file}: no column time, nor frame with a frame_rate; see --columns")
+        if time.dtype == pl.String:
+            try:
+                time = time.str.to_datetime(time_zone="UTC").dt.epoch("us")
+            except pl.exceptions.PolarsError as error:
+                raise InputError(f"{file}: a time is not like 2024-05-01T08:00:00.1") from error
+        micros = (time * (seconds * 1e6)).round().cast(pl.Int64, strict=False)
+        return (micros.clip(-4 * 10**15, 4 * 10**15) * 1000).alias("stamp")
+
+    def _kinds(self, rows: pl.DataFrame, account: Account) -> pl.Expr:
+        if "kind" not in rows:
+            return pl.lit(int(Kind.UNKNOWN), pl.UInt8).alias("kind")
+        known = _KINDS | {label.lower(): _KINDS[kind] for label, kind in self.kinds.items()}
+        names = {label: str(label).lower().removesuffix(".0") for label in labels(rows["kind"])}
+        if unknown := [label for label, name in names.items() if name not in known]:
+            count = rows["kind"].is_in(unknown).sum()
+            some = ", ".join(repr(names[label][:40]) for label in unknown[:5])
+            account.note(f"{count:,} rows have a vehicle class that is not known: {some}")
+        codes = {label: int(known[name]) for label, name in names.items() if name in known}
+        return coded("kind", codes).fill_null(int(Kind.UNKNOWN)).cast(pl.UInt8)
+
+    def _in_road_frame(
+        self, rows: pl.DataFrame, line: ReferenceLine | None, account: Account
+    ) -> pl.DataFrame:
+        left = 1.0 if self.lateral == "left" else -1.0
+        on_map, heading, stretch = "x" in rows and "y" in rows, pl.lit(0.0), pl.lit(1.0)
+        if on_map and line:
+            placed = line.to_road(rows["x"].to_numpy(), rows["y"].to_numpy())
+            s, d, heading, stretch = (pl.lit(pl.Series(a, nan_to_null=True)) for a in placed)
+            rows = rows.with_columns(s=s, d=d)
+        elif "s" in rows and "d" in rows:
+            rows = rows.with_columns(pl.col("d") * left)
+        elif on_map:
+            account.note("no reference line: the road is taken to run straight along x")
+            rows = rows.with_columns(s="x", d=pl.col("y") * left)
+        elif "s" not in rows or "lane" not in rows:
+            raise InputError(
+                f"{account.file}: no columns s and d, nor x and y, nor s and lane; see --columns"
+            )
+        if "vx" in rows and "vy" in rows:
+            along = pl.col("vx") * heading.cos() + pl.col("vy") * heading.sin()
+            rows = rows.with_columns(speed=along)
+        return rows.with_columns(pl.col("^speed$") * stretch)
+
+
+def labels(column: pl.Series) -> list[Any]:
+    return column.unique().drop_nulls().sort().to_list()
+
+
+def coded(name: str, codes: Mapping[Any, int]) -> pl.Expr:
+    """Null where a label has no code."""
+    return pl.col(name).replace_strict(codes, default=None, return_dtype=pl.Int64)

@@ -9,9 +9,8 @@ import numpy as np
 
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import TRACKED_OBJECTS, SceneParameters
-from drivestyle_ros.io.roads import given_road
+from drivestyle_ros.io.roads import given_line, given_road
 from drivestyle_ros.io.ros.codec import stamp_of
 from drivestyle_ros.io.ros.objects import MapObject, autoware_objects, derived_objects, own_motion
 from drivestyle_ros.traffic.frames import MAX_VEHICLES, NO_VEHICLE, SECOND, Kind, Tracks

@@ -15,14 +15,12 @@ from drivestyle_ros.braking.result import BrakeSignal, CanFrame
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.ego import no_such_ego
-from drivestyle_ros.io.line_files import given_line
 from drivestyle_ros.io.parameters import OBJECT_TYPES, AdapterParameters, InputOptions
-from drivestyle_ros.io.roads import given_road
+from drivestyle_ros.io.roads import given_line, given_road
 from drivestyle_ros.io.ros import adapters, codec, topics
 from drivestyle_ros.io.ros.bag_files import BagFile
 from drivestyle_ros.io.ros.bag_types import CAN_FRAME, ODOMETRY, PATH, recorded_types
-from drivestyle_ros.io.source import CanFilter, Input, Source
-from drivestyle_ros.io.streams import CountedStream
+from drivestyle_ros.io.source import CanFilter, CountedStream, Input, Source
 from drivestyle_ros.pipeline_inputs import Message
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
@@ -31,6 +29,7 @@ REORDER_WINDOW = SECOND // 2  # how much later than a newer message an older one
 
 _OWN = {codec.type_name(kind): kind for kind in (Tracks, CanFrame, BrakeSignal)}
 _TRACKS, _CAN, _SIGNAL = _OWN
+_UNWANTED = "a CAN id that is not needed"
 _USUAL = AdapterParameters()
 _USUAL_ENDINGS = (_USUAL.objects_topic, _USUAL.odometry_topic, "/carla/objects", "/from_can_bus")
 
@@ -70,8 +69,8 @@ def open_bag(path: Path, name: str, options: InputOptions, wants: CanFilter) -> 
         total.drop(others, "on a topic that is not read")
         for stream in streams:
             total.add(stream.account())
-        if bag.damage:
-            total.note(f"{path}: {bag.damage}; {total.rows:,} messages could be read")
+        for damage in bag.damage:
+            total.note(f"{damage}; {total.rows:,} messages could be read")
         return total.as_dict()
 
     return Input(sources, settle)
@@ -134,6 +133,7 @@ class _Reading:
             stream = CountedStream(partial(self._messages, None))
             return Source(name, stream.messages, count), stream
         first, ego, note = self._find_ego()
+        note = note.replace(f"ego {ego},", f"ego {self.bag.names.get(ego, ego)},")
         imposed = ego if first.ego_id == NO_VEHICLE else None
         imposed = imposed if self.options.ego == NO_VEHICLE else ego
         stream = CountedStream(partial(self._messages, imposed))
@@ -141,7 +141,8 @@ class _Reading:
         if not first.road.lanes:
             notes.append("no road is known, so no change is permitted; give a road or lane widths")
         line = self.line or given_line(self.options)
-        return Source(name, stream.messages, count, ego, first.road, tuple(notes), line), stream
+        scene = ego, first.road, tuple(notes), line, self.bag.names
+        return Source(name, stream.messages, count, *scene), stream
 
     def _find_ego(self) -> tuple[Tracks, int, str]:
         """Reads no further than the ego's first frame."""
@@ -157,7 +158,7 @@ class _Reading:
                 if len(frame.ids) == len(frame.kind):
                     seen.update(frame.ids[frame.kind != Kind.OBSTACLE].tolist())
         if frame is None:
-            causes = "; ".join(filter(None, (*account.dropped, self.bag.damage)))
+            causes = "; ".join((*account.dropped, *self.bag.damage))
             raise InputError(f"{self.bag.path}: no message of {self.scene} can be used: {causes}")
         if wanted != NO_VEHICLE:
             return frame, NO_VEHICLE, f"no ego: vehicle {wanted} is not in this recording"
@@ -175,7 +176,10 @@ class _Reading:
             except (InputError, AttributeError) as error:  # or a definition that lacks a field
                 account.drop(1, f"{name}: {error}" if len(account.dropped) < 20 else "other causes")
                 continue
-            account.used += 1
+            if isinstance(result, CanFrame) and self.wants and not self.wants(result.id):
+                account.drop(1, _UNWANTED)  # the first message, which only starts the clock
+            else:
+                account.used += 1
             if isinstance(result, Tracks) and (road or ego is not None):
                 chosen = result.ego_id if ego is None else ego
                 result = replace(result, ego_id=chosen, road=road or result.road)
@@ -207,7 +211,7 @@ class _Reading:
             # Times count from the first message, so it stays.
             is_can = topic.type in (_CAN, CAN_FRAME) and account.rows > 1
             if is_can and self.wants and not self.wants(_can_id(data, topic.type)):
-                account.drop(1, "a CAN id that is not needed")
+                account.drop(1, _UNWANTED)
                 continue
             try:
                 types = recorded_types(topic.type, topic.definition)

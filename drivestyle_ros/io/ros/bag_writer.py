@@ -1,8 +1,8 @@
 """Sources as a rosbag2."""
 
+import json
 import re
-from collections.abc import Iterator, Sequence
-from itertools import repeat
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Final
 
@@ -19,11 +19,11 @@ from tqdm import tqdm
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros import codec, topics
+from drivestyle_ros.io.ros.bag_files import NAMES_KEY
 from drivestyle_ros.io.ros.bag_types import PATH, BagFactory, known_types
 from drivestyle_ros.io.ros.codec import TOPIC_OF
-from drivestyle_ros.io.ros.tracks_cdr import tracks_cdr
 from drivestyle_ros.io.source import Source
-from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
 
 METADATA_VERSION: Final = 8  # Jazzy writes 9 and reads 8, whose QoS older releases understand too
 
@@ -51,11 +51,18 @@ def write_bag(sources: Sequence[Source], path: Path, storage: str = "mcap") -> d
     namespaces: dict[str, str] = {}
     start = None
     plugin = StoragePlugin[storage.upper()]
-    with Writer(path, version=METADATA_VERSION, storage_plugin=plugin) as writer:
+    # rosbags names the file after its folder, and `ros2 bag reindex` needs it to be NAME_0.
+    inner = path / f"{path.name}_0"
+    with Writer(inner, version=METADATA_VERSION, storage_plugin=plugin) as writer:
+        if names := {key: name for source in sources for key, name in source.names.items()}:
+            writer.set_custom_data(NAMES_KEY, json.dumps(names))
         for source in sorted(sources, key=lambda source: source.ego_id == NO_VEHICLE):
             namespace = _namespace(source.name, len(namespaces)) if namespaces else ""
             start = _write_source(writer, source, namespace, start)
             namespaces[source.name] = namespace
+    for file in list(inner.iterdir()):
+        file.rename(path / file.name)
+    inner.rmdir()
     return namespaces
 
 
@@ -68,14 +75,9 @@ def _write_source(writer: Writer, source: Source, namespace: str, start: int | N
     types, factory = known_types(), BagFactory()
     connections: dict[type, Any] = {}
     shift = 0
-    for kind, stamp, data in tqdm(
-        _serialised(source, factory),
-        source.name,
-        source.frame_count,
-        leave=False,
-        disable=None,
-        delay=1,
-    ):
+    count = source.frame_count
+    for message in tqdm(source.messages(), source.name, count, leave=False, disable=None, delay=1):
+        kind, stamp = type(message), message.stamp
         if not connections:
             start = stamp if start is None else start
             shift = start - stamp
@@ -88,27 +90,9 @@ def _write_source(writer: Writer, source: Source, namespace: str, start: int | N
         if kind not in connections:
             topic = f"{namespace}/{TOPIC_OF[kind]}"
             connections[kind] = writer.add_connection(topic, codec.type_name(kind), typestore=types)
+        data = types.serialize_cdr(codec.encode(message, factory), codec.type_name(kind))
         writer.write(connections[kind], max(stamp + shift, 0), data)
     return start
-
-
-def _serialised(source: Source, factory: BagFactory) -> Iterator[tuple[type, int, Any]]:
-    """The type, stamp and bytes of each message."""
-    if (recording := source.recording) and source.messages == recording.frames:
-        bounds = recording.frame_bounds()
-        stamps = recording.stamps[bounds[:-1]].tolist()
-        yield from zip(repeat(Tracks), stamps, tracks_cdr(recording, stamps, bounds.tolist()))
-        return
-    data: bytes | memoryview
-    for message in source.messages():
-        kind = type(message)
-        if isinstance(message, Tracks):
-            (data,) = tracks_cdr(message, [message.stamp], [0, len(message.ids)])
-        else:
-            data = known_types().serialize_cdr(
-                codec.encode(message, factory), codec.type_name(kind)
-            )
-        yield kind, message.stamp, data
 
 
 def _path(source: Source, factory: BagFactory) -> Any:

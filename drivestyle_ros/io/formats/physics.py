@@ -1,0 +1,151 @@
+"""The one check of units: is the motion in a table physically possible?"""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+import numpy as np
+import polars as pl
+
+from drivestyle_ros.core.units import FOOT, SPEED_UNITS
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.roads import LANE_WIDTH, WIDTH_LIMITS
+from drivestyle_ros.traffic.frames import SECOND, Kind
+from drivestyle_ros.traffic.sizes import CAR_LENGTH
+
+STRETCH = 16  # samples, over which a vehicle's travel stands out from the noise in its position
+MOVED = 3.0  # m in a stretch
+FASTEST = 70.0  # m/s, of the usual vehicle
+MAX_SLANT = 0.2  # m across the road per metre along it; a lane change has half that
+SIZES = {"width": (0.5, 4.0), "length": (1.5, 30.0)}  # m, of the usual vehicle
+CAR_SIZES = {"width": (1.0, 4.0), "length": (2.0, 12.0)}
+CROWDED = 0.07  # of rows leave no room: up to 0.03 in real scenes, 0.1 or more if read too short
+SAMPLE_ROWS = 50_000
+# No NGSIM site is this long in metres, and hardly anyone there is this fast in m/s.
+BEYOND_METRES = {"s": 800.0, "speed": 45.0}
+
+STAMP = pl.col("stamp")
+STEP = pl.when(pl.col("id").diff() == 0).then(STAMP.diff())  # in rows that are in track order
+_TIME_TOO = "; check the units of time, position and speed"
+_MIX_UPS = {
+    f", as when speeds in {one} are taken for {other}": SPEED_UNITS[one] / SPEED_UNITS[other]
+    for one, other in permutations(("km/h", "mph", "ft/s", "m/s"), 2)
+}
+_FRONT = pl.col("s") + pl.col("length").fill_null(CAR_LENGTH) / 2
+_TRAVEL = pl.col("travel").abs()
+
+
+def stretches(rows: pl.DataFrame) -> pl.DataFrame:
+    """Short pieces of the vehicles' tracks, none across a hole. `rows` are in track order."""
+    placed = (pl.col("kind") != Kind.OBSTACLE) & pl.col("s").is_finite()
+    begins = STEP.gt(3 * STEP.median()).fill_null(True) | (pl.int_range(pl.len()) % STRETCH == 0)
+    places = pl.col("^(s|d|east|north)$")
+    pieces = (
+        rows.lazy()
+        .filter(placed)
+        .with_columns(piece=begins.cum_sum(), backs=pl.col("s").diff() < 0)
+        .group_by("piece")
+        .agg(
+            pl.col("id", "lane", "s", "d").first(),
+            pl.col("speed", "backs").mean(),
+            (places.last() - places.first()).name.prefix("by_"),
+            seconds=(STAMP.last() - STAMP.first()) / SECOND,
+        )
+    )
+    return pieces.filter(pl.col("seconds") > 0).rename({"by_s": "travel"}).collect()
+
+
+def check(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool, account: Account) -> None:
+    """With `feet_assumed` nobody has stated the unit, so what is merely unlikely counts too."""
+    frames = rows.filter(STAMP.hash() % (len(rows) // SAMPLE_ROWS + 1) == 0)
+    if fault := next(_impossible(frames, pieces, feet_assumed), ""):
+        raise InputError(f"{account.file}: {fault}")
+    if feet_assumed and (fault := _metres_along(frames, pieces, account)):
+        raise InputError(
+            f"{account.file}: read in feet, {fault}, so Local_Y or Space_Headway is in metres; "
+            "use one unit, or give each column's with --columns, or insist with --units feet"
+        )
+
+
+def _impossible(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool) -> Iterator[str]:
+    units, drift = "; check the units, or give each column's with --columns", pl.col("by_d").abs()
+    moving = pieces.filter(_TRAVEL + drift.fill_null(0) > MOVED)
+    if (slant := _usual(moving, drift / _TRAVEL)) and slant > MAX_SLANT and not feet_assumed:
+        yield "the road does not run along x or s; give a reference line"
+    expected = pl.col("speed").abs() * pl.col("seconds")
+    either = pieces.filter(pl.max_horizontal(_TRAVEL, expected) > MOVED)
+    ratios = either.select(_TRAVEL / expected).to_series().drop_nulls()
+    # km/h is 10 % from ft/s, as a biased sensor can be; NGSIM's speeds come from its positions.
+    limit = 1.07 if feet_assumed and len(ratios) >= 20 else 4 / 3
+    off = max((ratios > limit).sum(), (ratios < 1 / limit).sum())
+    if len(ratios) >= 3 and off > 0.7 * len(ratios):
+        factor = np.median(ratios.to_numpy())
+        like = next((text for text, x in _MIX_UPS.items() if abs(factor / x - 1) < 0.03), "")
+        yield f"positions change {factor:.3g} times as fast as the speeds say{like}{_TIME_TOO}"
+    if (_usual(pieces.filter(pl.col("travel") > MOVED), pl.col("speed")) or 0) < 0:
+        yield "speeds are negative where positions grow; negate one of them"
+    if (rate := _usual(moving, _TRAVEL / pl.col("seconds")) or 0) > FASTEST:
+        yield f"vehicles move at {rate:.0f} m/s{_TIME_TOO}"
+    kind = pl.col("kind")
+    for limits, which in (SIZES, kind != Kind.OBSTACLE), (CAR_SIZES, kind == Kind.CAR):
+        sizes = rows.select(
+            pl.col(name).filter(which & (pl.col(name) > 0)).median() for name in limits
+        )
+        for (name, (low, high)), size in zip(limits.items(), sizes.row(0), strict=True):
+            if size and not low <= size <= high:
+                yield f"the usual vehicle's {name} is {size:.1f} m{units}"
+    if (pitch := _lane_pitch(pieces)) and not WIDTH_LIMITS[0] <= pitch <= WIDTH_LIMITS[1]:
+        yield f"neighbouring lanes are {pitch:.1f} m apart{units}"
+    if "leader" in rows:
+        pairs = rows.join(rows.select("stamp", leader="id", ahead=_FRONT), ["stamp", "leader"])
+        ratio = _usual(pairs, (pl.col("ahead") - _FRONT).abs() / pl.col("spacing"))
+        if ratio and not 0.5 < ratio < 2:
+            yield f"leaders are {ratio:.2g} times as far ahead as Space_Headway says{units}"
+
+
+def _usual(rows: pl.DataFrame, value: pl.Expr) -> float | None:
+    """The median of three or more."""
+    found: float | None = rows.select(pl.when(value.count() >= 3).then(value.median())).item()
+    return found
+
+
+def _lane_pitch(pieces: pl.DataFrame) -> float | None:
+    """Between vehicles that keep their lanes, where they pass the same place."""
+    if pieces["lane"].n_unique() < 2:
+        return None
+    lane, place = pl.col("lane"), pl.col("place")
+    keepers = pieces.filter(lane.n_unique().over("id") == 1).drop_nulls(["lane", "d"])
+    lines = keepers.group_by(lane, place=pl.col("s") // 30).agg(pl.col("d").median())
+    beside = pl.when((lane.diff() == 1) & (place.diff() == 0)).then(pl.col("d").diff().abs())
+    return _usual(lines.sort(place, lane), beside)
+
+
+def _metres_along(rows: pl.DataFrame, pieces: pl.DataFrame, account: Account) -> str:
+    """Metres taken for feet shorten every distance along the road, and the speeds with them."""
+    on_map = (pl.col("by_east") ** 2 + pl.col("by_north") ** 2).sqrt() * FOOT
+    ratio = _usual(pieces.filter(on_map > MOVED, pl.col("by_d").abs() < _TRAVEL), _TRAVEL / on_map)
+    if ratio and abs(ratio / FOOT - 1) < 0.1:
+        return "vehicles travel 0.3 times as far as Global_X and Global_Y say"
+    strip, speed = pl.col("d") // LANE_WIDTH, pl.col("speed").fill_null(0)
+    length = pl.col("length").fill_null(CAR_LENGTH)
+    in_line = (STAMP.diff(-1) == 0) & (strip.diff(-1) == 0) & (pl.col("d").diff(-1).abs() < 1.2)
+    spacing = pl.coalesce("spacing", pl.when(in_line).then(-_FRONT.diff(-1)))
+    # Nobody stays closer than 0.3 s; but fast traffic is surely in feet, so only overlap counts.
+    room = spacing - 0.3 * speed * (speed.quantile(0.98) < BEYOND_METRES["speed"] * FOOT)
+    leader = pl.when(in_line).then(length.shift(-1)).otherwise(length.median())
+    found = rows.sort(STAMP, strip, "s").select(
+        crowded=(room < leader).mean(),
+        if_metres=(room / FOOT < leader).mean(),
+        squeezed=pl.col("id").filter(room < leader).n_unique(),
+        idle=(spacing > 10 + 1.5 * speed).fill_null(True).mean(),  # more room than the speed needs
+        on_motorway=pl.col("id").filter(~pl.col("street")).n_unique(),
+        far=pl.any_horizontal(pl.col(n).abs().max() > x * FOOT for n, x in BEYOND_METRES.items()),
+    )
+    crowded, if_metres, squeezed, idle, on_motorway, far = found.row(0)
+    if squeezed >= 3 and crowded > max(CROWDED, 3 * if_metres):
+        return f"{crowded:.0%} of rows overlap or all but touch the vehicle ahead"
+    if not far and not (ratio and abs(ratio - 1) < 0.1):
+        if on_motorway >= 5 and idle > 0.5:
+            return "traffic crawls along an open motorway"
+        account.note("Local_Y is taken to be in feet, which nothing in the table confirms")
+    return ""
