@@ -50,7 +50,7 @@ def replay_to_folder(
         messages = tqdm(
             source.messages(), source.name, source.frame_count, leave=False, disable=None, delay=1
         )
-        with closing(RecordingWriter(folder, prefix + source.name)) as writer:
+        with closing(RecordingWriter(folder, prefix + source.name, source.names)) as writer:
             _tabulate(messages, pipeline, writer.tabulator, writer.warn)
             recordings.append(writer.summary(source.ego_id, source.road, source.notes))
     inputs = [{"path": str(path), "account": opened.account}]
@@ -67,7 +67,9 @@ def replay_table(
     recording = recording_from_table(table, options, mapping)
     chunks: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
     notes = list(recording.notes)
-    tabulator = Tabulator(recording.name, lambda name, chunk: chunks[name].append(chunk))
+    tabulator = Tabulator(
+        recording.name, lambda name, chunk: chunks[name].append(chunk), recording.names
+    )
     _tabulate(recording.frames(), _pipeline(parameters), tabulator, notes.append)
     vehicles, decisions, events = (pl.concat(chunks[name]).fill_nan(None) for name in TABLES)
     return Results(vehicles, decisions, events, notes)

@@ -1,4 +1,4 @@
-# Honda, with opendbc's honda_civic_touring_2016_can_generated.dbc. Not run on a real log.
+# Honda, with opendbc's generator/honda/_honda_common.dbc. Not run on a real log.
 # The DBC gives no unit, so the thresholds are guesses: run `drivestyle calibrate` first.
 message: VSA_STATUS
 signal: USER_BRAKE

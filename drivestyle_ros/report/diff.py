@@ -1,5 +1,6 @@
 """Where two replays decided differently, and why."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ TOLERANCE = 0.001  # above the tables' rounding
 _FRAME = ("recording", "time", "lap")
 _EVIDENCE = {
     "reason": str,
-    "vehicle_id": int,
+    "vehicle_id": str,
     "gap": float,
     "required_gap": float,
     "style_share": float,
@@ -36,7 +37,7 @@ _KEY_COLUMNS = [Column("recording", kind=str), Column("time")]
 _DECISION_COLUMNS = [
     *_KEY_COLUMNS,
     Column("target_speed"),
-    *(Column(name, kind=int if name == "ego_id" else str) for name, _ in _ASPECTS.values()),
+    *(Column(name, kind=str) for name, _ in _ASPECTS.values()),
     *(
         Column(prefix + name, kind=kind)
         for prefix in ("", "left_", "right_")
@@ -115,7 +116,7 @@ class _Replay:
         )
 
     def styles(self, wanted: pl.DataFrame) -> dict[tuple[Any, ...], str]:
-        columns = [*_KEY_COLUMNS, Column("vehicle_id", kind=int), Column("style", kind=str)]
+        columns = [*_KEY_COLUMNS, Column("vehicle_id", kind=str), Column("style", kind=str)]
         found = {}
         for chunk in self._chunks("vehicles.csv", columns) if self._decided else ():
             for *key, style in chunk.join(wanted, wanted.columns, how="semi").iter_rows():
@@ -184,6 +185,8 @@ def _add_styles(spans: list[dict[str, Any]], replays: list[_Replay]) -> None:
     found = dict(zip(REPLAYS, (replay.styles(wanted) for replay in replays), strict=True))
     for side, key in sides:
         side["styles"] = {which: styles.get(key) for which, styles in found.items()}
+        if re.fullmatch(r"0|[1-9][0-9]*", side["vehicle_id"]):
+            side["vehicle_id"] = int(side["vehicle_id"])
 
 
 def _parameter_changes(first: dict[str, Any], second: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -27,14 +27,15 @@ MAX_WARNINGS = 20  # distinct ones per recording
 class RecordingWriter:
     """Appends one recording to the tables in `folder`."""
 
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path, name: str, names: Mapping[int, str] | None = None) -> None:
+        self._names = names or {}
         self._folder = folder
         self._name = " ".join(name.splitlines())  # a row of a table stays one line
         self._digest = Digest()
         self._warnings: Counter[str] = Counter()
         self._thread = ThreadPoolExecutor(1)
         self._writing: deque[Future[None]] = deque()
-        self.tabulator = Tabulator(self._name, self._write_behind)
+        self.tabulator = Tabulator(self._name, self._write_behind, names)
 
     def warn(self, text: str) -> None:
         listed = text in self._warnings or len(self._warnings) < MAX_WARNINGS
@@ -45,7 +46,7 @@ class RecordingWriter:
         self._wait(pending=0)
         return {
             "name": self._name,
-            "ego_id": ego_id,
+            "ego_id": self._names.get(ego_id, ego_id),
             "road": asdict(road),
             "notes": list(notes),
             "warnings": [f"{text} ({count}x)" for text, count in self._warnings.items()],

@@ -11,7 +11,6 @@ from drivestyle_ros.planning.result import Decision
 _SCALARS = {int: pl.Int64, str: pl.String, bool: pl.Boolean}
 _NOT_FLOAT: dict[str, Any] = {
     **dict.fromkeys(("recording", "kind"), pl.String),
-    "ego_id": pl.Int64,
     **{
         name: _SCALARS[hint]
         for record in (Decision, BrakeEvent)
@@ -24,5 +23,8 @@ _NOT_FLOAT: dict[str, Any] = {
 def read_results(source: Path | bytes) -> pl.DataFrame:
     """Types are given, since a column may be empty for a long time and a name may be a number."""
     names = pl.scan_csv(source, infer_schema=False, glob=False).collect_schema().names()
-    schema = {name: _NOT_FLOAT.get(name, pl.Float64) for name in names}
+    schema = {
+        name: pl.String if name.endswith("_id") else _NOT_FLOAT.get(name, pl.Float64)
+        for name in names
+    }
     return pl.read_csv(source, schema=schema, glob=False)

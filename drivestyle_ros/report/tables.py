@@ -1,6 +1,6 @@
 """One recording's results as tables, a bounded chunk at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, get_type_hints
@@ -29,6 +29,7 @@ DECISION_COLUMNS = (
     *("recording", "time", "mode", "action", "reason", "vehicle_id", "gap", "required_gap"),
     "ego_id",
 )
+IDS = "^.*(vehicle|ego)_id$"
 _MOTION = ("ids", "s", "d", "lane", "speed", "acceleration", "length", "width", "kind")
 _KIND_NAMES = [kind.name.lower() for kind in Kind]
 _SCALARS = {int: pl.Int64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
@@ -37,7 +38,9 @@ _SCALARS = {int: pl.Int64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
 class Tabulator:
     """Calls `emit` with chunks of each table, at least one of each."""
 
-    def __init__(self, recording: str, emit: Emit) -> None:
+    def __init__(self, recording: str, emit: Emit, names: Mapping[int, str] | None = None) -> None:
+        """`names` are those of the vehicles whose ids were text."""
+        self._names = {str(key): name for key, name in (names or {}).items()}
         self._recording = recording
         self._emit = emit
         self._origin: int | None = None
@@ -102,6 +105,8 @@ class Tabulator:
 
     def _labelled(self, table: pl.DataFrame, first: tuple[str, ...]) -> pl.DataFrame:
         timed = table.with_columns(recording=pl.lit(self._recording), time=self._seconds("stamp"))
+        if self._names:
+            timed = timed.with_columns(pl.col(IDS).cast(pl.String).replace(self._names))
         return timed.select(*first, pl.exclude(*first, "stamp"))
 
     def _seconds(self, stamp: str) -> pl.Expr:

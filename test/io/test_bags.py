@@ -10,12 +10,13 @@ from io_messages import FULL, build, header, object_list, odometry, path, record
 from io_scenes import assert_balanced, assert_same_rows, ngsim_table
 from mcap.reader import make_reader
 from mcap.writer import Writer as McapWriter
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import OBJECT_ARRAY, OBJECT_TYPES, InputOptions
-from drivestyle_ros.io.ros.bag_types import CAN_FRAME
+from drivestyle_ros.io.ros.bag_types import CAN_FRAME, known_types
 from drivestyle_ros.io.sources import expand_inputs, open_input
 from drivestyle_ros.traffic.frames import Tracks
 
@@ -238,3 +239,71 @@ def test_a_truncated_bag_of_compressed_chunks(scene, tmp_path):
     assert len(messages_of(file)) == 200
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     assert 50 < len(messages_of(file)) < 150
+
+
+def edit_index(bag, change):
+    index = yaml.safe_load((bag / "metadata.yaml").read_text())
+    change(index["rosbag2_bagfile_information"])
+    (bag / "metadata.yaml").write_text(yaml.safe_dump(index))
+
+
+@either_storage
+def test_an_index_that_differs_from_the_storage_loses_nothing(scene, tmp_path, storage):
+    bag = convert(scene, tmp_path / "bag", "--storage", storage)
+    policy = {"history": 1, "depth": 7, "reliability": 1, "durability": 2, "liveliness": 1}
+    times = {"sec": 0, "nsec": 0}
+    policy |= dict.fromkeys(("deadline", "lifespan", "liveliness_lease_duration"), times)
+    qos = {"offered_qos_profiles": yaml.safe_dump([policy])}
+    edit_index(bag, lambda it: it["topics_with_message_count"][0]["topic_metadata"].update(qos))
+    assert len(messages_of(bag)) == 200
+    assert not open_input(bag).account["notes"]
+
+
+@either_storage
+def test_split_files_are_read_in_order_and_a_missing_one_is_reported(scene, tmp_path, storage):
+    bag = convert(scene, tmp_path / "bag", "--storage", storage, "--ego", "1")
+    for part, ego in ((10, "3"), (2, "2")):
+        other = convert(scene, tmp_path / ego, "--storage", storage, "--ego", ego)
+        file = next(other.glob("*_0.*"))
+        file.rename(bag / f"bag_{part}{file.suffix}")
+    edit_index(bag, lambda index: index["topics_with_message_count"][0].update(message_count=600))
+    assert [item.ego_id for item in messages_of(bag)] == [1] * 200 + [2] * 200 + [3] * 200
+    next(bag.glob("bag_2.*")).unlink()
+    assert "400 of the 600 messages" in open_input(bag).account["notes"][0]
+
+
+@either_storage
+@pytest.mark.parametrize("mode", [CompressionMode.FILE, CompressionMode.MESSAGE])
+def test_a_zstd_bag_is_read_whole_alone_or_without_its_index(scene, tmp_path, storage, mode):
+    rows = independently_read(convert(scene, tmp_path / "bag"))
+    writer = Writer(
+        bag := tmp_path / "packed", version=9, storage_plugin=StoragePlugin[storage.upper()]
+    )
+    writer.set_compression(mode, CompressionFormat.ZSTD)
+    with writer:
+        connection = writer.add_connection(*rows[0][:2], typestore=known_types())
+        for *_, time, data in rows:
+            writer.write(connection, time, data)
+    assert len(messages_of(bag)) == len(messages_of(next(bag.glob("packed.*")))) == 200
+    (bag / "metadata.yaml").unlink()
+    assert_balanced(account := open_input(bag).account, 200)
+    assert (account["used"], account["notes"]) == (200, [])
+
+
+def test_an_unknown_encoding_is_no_damage_and_a_write_ahead_log_is_read(scene, tmp_path):
+    bag = convert(scene, tmp_path / "bag", "--storage", "sqlite3")
+    with closing(sqlite3.connect(bag / "bag_0.db3", isolation_level=None)) as recorder:
+        recorder.executescript(
+            "UPDATE message_definitions SET encoding = 'unknown', encoded_message_definition = '';"
+            "PRAGMA journal_mode = WAL; INSERT INTO messages (topic_id, timestamp, data)"
+            " SELECT topic_id, timestamp + 100e9, data FROM messages"
+        )
+        account = open_input(bag).account
+    assert (account["used"], account["notes"]) == (400, [])
+
+
+def test_a_damaged_chunk_is_reported(scene, tmp_path):
+    file = convert(scene, tmp_path / "bag") / "bag_0.mcap"
+    file.write_bytes(file.read_bytes()[:60] + bytes(200) + file.read_bytes()[260:])
+    with pytest.raises(InputError, match="damaged"):
+        open_input(file)

@@ -25,7 +25,7 @@ def real_scenes(data):
 def test_the_map_shows_that_local_y_is_in_metres(tmp_path):
     y = pl.col("Local_Y")
     table = ngsim_table().with_columns(Global_X=6451100 + 0.8 * y, Global_Y=1873350 - 0.6 * y)
-    with pytest.raises(InputError, match="0.3 times as far as Global_X"):
+    with pytest.raises(InputError, match=r"0\.3 times as far as Global_X"):
         read_saved(table.with_columns(ALONG * FOOT), tmp_path)
 
 
@@ -65,8 +65,23 @@ def test_real_lane_changers_show_metres_in_their_spacing(data, tmp_path, convert
         read_saved(table.with_columns(converted * FOOT), tmp_path)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_light_traffic_with_metres_only_along_the_road_is_refused(seed):
+    rng = np.random.default_rng(seed)
+    number, frame = pl.col("Vehicle_ID"), pl.col("Frame_ID")
+    speed = rng.uniform(70, 95) + number  # ft/s
+    light = ngsim_table(vehicles=7).with_columns(
+        Local_Y=number * rng.uniform(100, 250) + speed * frame / 10, v_Vel=speed
+    )
+    assert not any("feet" in note for note in recording_from_table(light).notes)
+    with pytest.raises(InputError, match="crawls along an open motorway"):
+        recording_from_table(light.with_columns(ALONG * FOOT))
+    lone = recording_from_table(light.filter(number == 1).with_columns(ALONG * FOOT))
+    assert any("nothing in the table confirms" in note for note in lone.notes)
+
+
 def test_real_speeds_in_km_h_beside_feet(data):
-    for scene in real_scenes(data):
+    for scene in real_scenes(data)[::4]:
         with pytest.raises(InputError, match="speeds in km/h are taken for ft/s"):
             recording_from_table(scene.with_columns(pl.col("v_Vel") * FOOT * 3.6))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -95,13 +95,13 @@ class Assembler:
     def _recording(self, name: str, fit: lanes.Fit, **others: Any) -> Recording:
         rows = fit.rows.select("stamp", "id", "kind", *MEASURES).sort("stamp", maintain_order=True)
         columns: list[Any] = [column.to_numpy(writable=True) for column in rows]
-        made = Recording(name, fit.road, *columns, notes=(fit.note,) * bool(fit.note), **others)
+        made = Recording(name, fit.road, *columns, **others)
         if (crowd := np.diff(made.frame_bounds()).max()) > MAX_VEHICLES:
             file = self.account.file
             raise InputError(f"{file}: {crowd} vehicles in a frame, the limit is {MAX_VEHICLES}")
         if count := np.count_nonzero(~(np.isfinite(made.s) & np.isfinite(made.d))):
             self.account.note(f"{name}: {count} rows have no position; their vehicles block gaps")
-        return made
+        return replace(made, notes=(fit.note,)) if fit.note else made
 
 
 def groups(rows: pl.DataFrame, file: str, **keys: Any) -> Iterator[tuple[Any, pl.DataFrame]]:
@@ -144,7 +144,7 @@ def _one_state_each(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
         )
     account.duplicate += len(surplus) - len(clashes)
     account.drop(len(clashes), "contradicts another row of the same vehicle and time")
-    return rows.filter(~pl.int_range(pl.len(), dtype=surplus.dtype).is_in(surplus.implode()))
+    return rows.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(surplus.implode()))
 
 
 def _in_shared_frames(rows: pl.DataFrame, account: Account) -> pl.DataFrame:

@@ -53,7 +53,7 @@ def mirrored(road: Road | None, rows: pl.DataFrame) -> Fit | None:
     seen = set(np.searchsorted(-road.edges, -d.to_numpy()).tolist()) if road else {0}
     if not road or not seen <= set(range(1, road.lanes + 1)):
         return None
-    types = in_use(set(filter(road.may_enter, seen)), road.lanes)
+    types = in_use({lane for lane in seen if road.may_enter(lane)}, road.lanes)
     made = Road(road.boundaries, types, (), road.speed_limit, road.road_type)
     return Fit(made, rows, "the road is the mirror image of the given one")
 

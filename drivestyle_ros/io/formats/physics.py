@@ -17,7 +17,7 @@ STRETCH = 16  # samples, over which a vehicle's travel stands out from the noise
 MOVED = 3.0  # m in a stretch
 FASTEST = 70.0  # m/s, of the usual vehicle
 MAX_SLANT = 0.2  # m across the road per metre along it; a lane change has half that
-SIZES = {"width": (0.5, 4.0), "length": (1.5, 30.0)}  # m, of the usual vehicle
+SIZES = {"width": (0.5, 4.0), "length": (1.5, 30.0)}  # m, of the usual vehicle that moves
 CAR_SIZES = {"width": (1.0, 4.0), "length": (2.0, 12.0)}
 CROWDED = 0.07  # of rows leave no room: up to 0.03 in real scenes, 0.1 or more if read too short
 SAMPLE_ROWS = 50_000
@@ -49,6 +49,7 @@ def stretches(rows: pl.DataFrame) -> pl.DataFrame:
             pl.col("id", "lane", "s", "d").first(),
             pl.col("speed", "backs").mean(),
             (places.last() - places.first()).name.prefix("by_"),
+            samples=pl.len(),
             seconds=(STAMP.last() - STAMP.first()) / SECOND,
         )
     )
@@ -73,7 +74,8 @@ def _impossible(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool) ->
     if (slant := _usual(moving, drift / _TRAVEL)) and slant > MAX_SLANT and not feet_assumed:
         yield "the road does not run along x or s; give a reference line"
     expected = pl.col("speed").abs() * pl.col("seconds")
-    either = pieces.filter(pl.max_horizontal(_TRAVEL, expected) > MOVED)
+    telling = (pl.col("samples") >= STRETCH / 2) | (pl.col("seconds") >= 1)
+    either = pieces.filter(telling, pl.max_horizontal(_TRAVEL, expected) > MOVED)
     ratios = either.select(_TRAVEL / expected).to_series().drop_nulls()
     # km/h is 10 % from ft/s, as a biased sensor can be; NGSIM's speeds come from its positions.
     limit = 1.07 if feet_assumed and len(ratios) >= 20 else 4 / 3
@@ -87,7 +89,7 @@ def _impossible(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool) ->
     if (rate := _usual(moving, _TRAVEL / pl.col("seconds")) or 0) > FASTEST:
         yield f"vehicles move at {rate:.0f} m/s{_TIME_TOO}"
     kind = pl.col("kind")
-    for limits, which in (SIZES, kind != Kind.OBSTACLE), (CAR_SIZES, kind == Kind.CAR):
+    for limits, which in (SIZES, pl.col("way") != 0), (CAR_SIZES, kind == Kind.CAR):
         sizes = rows.select(
             pl.col(name).filter(which & (pl.col(name) > 0)).median() for name in limits
         )
