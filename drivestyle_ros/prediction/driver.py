@@ -16,7 +16,14 @@ from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.traffic.idm import idm_acceleration
 
 IDM = ("time_gap", "desired_speed", "max_acceleration", "comfortable_braking", "standstill_gap")
-OWN = ("usual_speed", "gap_factor", "p_idm", *IDM, *(f"{name}_shift" for name in (*IDM, "cushion")))
+OWN = (
+    "usual_speed",
+    "gap_factor",
+    "urge",
+    "p_idm",
+    *IDM,
+    *(f"{name}_shift" for name in (*IDM, "cushion")),
+)
 SHARED = ("cushion", *LAW)
 DRIVER = record(**dict.fromkeys(OWN + SHARED, float))
 
@@ -27,6 +34,7 @@ MAX_CUSHION = 6.0  # m; measuring from centre to centre adds a car's length
 MARGIN, LEAST_ROOM = 1.0, 0.25  # m
 TOUCHING = 4.0  # m; gaps much shorter than this all feel the same
 GAIN_SD, GAP_SD = 0.35, 0.2  # between people, in logarithms
+URGE_SD = 0.25  # m/s2
 
 
 def drivers(predictions: Predictions) -> Records:
@@ -64,6 +72,7 @@ def draw(driver: Record, z: float) -> None:
         driver.short_gap_gain *= gain * gain
         driver.closing_gain *= gain
         driver.gap_factor *= math.exp(z * GAP_SD)
+        driver.urge -= z * URGE_SD
 
 
 @njit(cache=True, error_model="numpy")
@@ -113,7 +122,7 @@ def as_person(
     dt: float,
 ) -> float:
     slow = driver.usual_speed - speed
-    cruising = 0.0 if math.isnan(slow) else driver.cruising_gain * slow
+    cruising = driver.urge + (0.0 if math.isnan(slow) else driver.cruising_gain * slow)
     cruising += (acceleration - cruising) * driver.cruising_lag / (driver.cruising_lag + dt)
     if not gap < math.inf:
         return cruising
@@ -125,7 +134,7 @@ def as_person(
     matching = (driver.opening_gain if opening > 0 else driver.closing_gain) * opening
     matching += driver.anticipation * lead_acceleration
     following = (driver.long_gap_gain if excess > 0 else driver.short_gap_gain) * excess
-    following += matching * (2 * usual_gap + TOUCHING) / (gap + usual_gap + TOUCHING)
+    following += driver.urge + matching * (2 * usual_gap + TOUCHING) / (gap + usual_gap + TOUCHING)
     following += (acceleration - following) * driver.following_lag / (driver.following_lag + dt)
     return cruising + (following - cruising) * attention(driver, speed, gap)
 

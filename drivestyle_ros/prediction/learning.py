@@ -24,11 +24,15 @@ IDM_MISS, PERSON_MISS = 0.03, 0.3  # m/s2, beyond the noise of measurement
 IDM_PRIOR, MAX_EVIDENCE, MAX_SURPRISE = -2.5, 8.0, 2.0  # log odds
 USUAL_LIMIT = 30.0  # m/s
 SENSING = 0.7  # the SD of a change of speed, as a share of speed_sd, which errs high
+URGE_MEMORY, MAX_URGE = 1.0, 1.0  # s, m/s2
+URGE_PRIOR = 2.0  # m2/s4 of urges that did not last
+LASTING = 0.7  # of the next two seconds' urge, over the next five
 SHARING = 0.3  # of a driver's evidence, which counts for the traffic
 
 _WINDOW = record(
     time=float,  # negative while settling
     first_speed=float,
+    first_urge=float,
     speed=float,  # this and the rest are integrals over time
     inverse_gap=float,
     closing=float,
@@ -39,6 +43,7 @@ HISTORY = record(
     followed=float,  # s
     following_speed=float,
     following_gap=float,
+    urge=float,  # the running mean of what a person's law has missed
     last_gap=float,
     last_speed=float,
     last_closing=float,
@@ -48,12 +53,21 @@ HISTORY = record(
     evidence=float,  # log odds for the IDM
     estimate=ESTIMATE,
 )
-TRAFFIC = record(samples=float, unrest=float, evidence=float, cushion=CUSHION, speed_limit=float)
+TRAFFIC = record(
+    samples=float,
+    unrest=float,
+    evidence=float,
+    urges=float,  # fading sums; `outcomes` over this is the share of an urge that lasts
+    outcomes=float,
+    cushion=CUSHION,
+    speed_limit=float,
+)
 
 
 @njit(cache=True)
 def forget(traffic: Record) -> None:
     traffic.samples, traffic.unrest, traffic.evidence = 3.0, USUAL_UNREST, 0.0
+    traffic.urges = traffic.outcomes = 0.0
     traffic.cushion.mean, traffic.cushion.variance = USUAL_CUSHION, CUSHION_SD**2
 
 
@@ -85,6 +99,7 @@ def watch(
         disturb(history)
     elif abs(gap + closing * dt - history.last_gap) > NEW_LEADER:
         disturb(history)
+        history.urge = 0.0
     weight = max(dt, 0.01)
     history.watched = min(history.watched + weight, HABIT_MEMORY)
     history.usual_speed += (speed - history.usual_speed) * weight / history.watched
@@ -92,9 +107,12 @@ def watch(
         history.followed = min(history.followed + weight, HABIT_MEMORY)
         history.following_speed += (speed - history.following_speed) * weight / history.followed
         history.following_gap += (gap - history.following_gap) * weight / history.followed
+    describe(history, traffic, driver)
+    missed = vehicle.acceleration - _steadily(driver, speed, gap, closing)
+    history.urge += (min(max(missed, -MAX_URGE), MAX_URGE) - history.urge) * dt / (dt + URGE_MEMORY)
     if window.time < 0:
         window.time = min(window.time + dt, 0.0)
-        _open(window, speed, window.time)
+        _open(history, speed, window.time)
     else:
         window.time += dt
         window.speed += dt * (speed + history.last_speed) / 2
@@ -102,13 +120,14 @@ def watch(
         window.closing += dt * (closing + history.last_closing) / 2
         if window.time >= WINDOW:
             _learn(history, traffic, driver, speed, speed_sd, typical)
-            _open(window, speed, 0.0)
+            _open(history, speed, 0.0)
     history.last_speed, history.last_gap, history.last_closing = speed, gap, closing
 
 
 @njit(cache=True, inline="always")
-def _open(window: Record, speed: float, time: float) -> None:
-    window.time, window.first_speed = time, speed
+def _open(history: Record, speed: float, time: float) -> None:
+    window = history.window
+    window.time, window.first_speed, window.first_urge = time, speed, history.urge
     window.speed = window.inverse_gap = window.closing = 0.0
 
 
@@ -121,7 +140,6 @@ def _learn(
     gap, acceleration = window.time / window.inverse_gap, (now - window.first_speed) / window.time
     if min(now, window.first_speed) < MOVING:
         return
-    describe(history, traffic, driver)
     sensing = SENSING * speed_sd / window.time
     noise = math.hypot(IDM_MISS, sensing)
     # Near equilibrium the cushion has no effect, and noise alone would move it.
@@ -138,7 +156,7 @@ def _learn(
     )
     if doubt == math.inf:
         return
-    person_miss = acceleration - as_person(driver, speed, 0.0, gap, speed - closing, 0.0, 1e3)
+    person_miss = acceleration - _steadily(driver, speed, gap, closing)
     evidence = _log_density(miss, math.hypot(min(doubt, noise), noise))
     evidence -= _log_density(person_miss, math.hypot(PERSON_MISS, sensing))
     # The first sample only finds the driver's gap, and any one may answer something unseen.
@@ -152,6 +170,16 @@ def _learn(
         traffic.evidence = min(max(total, -MAX_EVIDENCE), MAX_EVIDENCE)
         traffic.samples = min(traffic.samples + 1, TRAFFIC_SAMPLES)
         traffic.unrest += (least - traffic.unrest) / traffic.samples
+        traffic.urges += window.first_urge**2 - traffic.urges / (3 * TRAFFIC_SAMPLES)
+        traffic.outcomes += window.first_urge * person_miss - traffic.outcomes / (
+            3 * TRAFFIC_SAMPLES
+        )
+
+
+@njit(cache=True, inline="always")
+def _steadily(driver: Record, speed: float, gap: float, closing: float) -> float:
+    """A person's acceleration with no lag and no urge."""
+    return as_person(driver, speed, 0.0, gap, speed - closing, 0.0, math.inf) - driver.urge
 
 
 @njit(cache=True, inline="always")
@@ -168,6 +196,8 @@ def describe(history: Record, traffic: Record, driver: Record) -> None:
     driver.usual_speed = history.usual_speed
     if history.followed:  # half of a departure from 4 m + 1 s is habit, and the rest is chance
         driver.gap_factor = math.sqrt(history.following_gap / (4 + history.following_speed))
+    lasting = min(max(traffic.outcomes / (traffic.urges + URGE_PRIOR), 0.0), 1.0)
+    driver.urge = LASTING * lasting * history.urge
     p_idm = 1 / (1 + math.exp(-(IDM_PRIOR + traffic.evidence + history.evidence)))
     driver.p_idm = round(p_idm * 100) / 100  # at 0 or 1 only one law is worked out
     values, shift = history.estimate.values, history.estimate.shift

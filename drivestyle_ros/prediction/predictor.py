@@ -31,6 +31,7 @@ from drivestyle_ros.traffic.memory import TrackMemory
 KEEP = 2.5  # s that an unseen vehicle is remembered
 WRONG_WAY = -1.0  # m/s
 SWERVING = 0.5  # m/s across the road, at which a driver may be following either lane's leader
+EDGING = 0.2  # m/s across the road
 ABSURD = 1e3  # m/s or m/s2
 _OBSTACLE = int(Kind.OBSTACLE)
 _OWN, _FIELDS = len(OWN), len(DRIVER)
@@ -187,14 +188,11 @@ def _believe(
         drivers[i] = average[0]
         driver, history, answer = drivers[i], memory[rows[i]].history, memory[rows[i]].answer
         seen = vehicle.driven and valid[i]
-        asked = (
-            seen
-            and ego != NO_VEHICLE
-            and valid[ego]
-            and i in (left_follower[ego], right_follower[ego])
-            and yielding.is_asked(d[ego], width[ego] / 2, lane[i], edges)
-        )
-        if asked or not seen or abs(lateral_speed[i]) > SWERVING:
+        beside = seen and ego != NO_VEHICLE and i in (left_follower[ego], right_follower[ego])
+        asked = beside and valid[ego] and yielding.is_asked(d[ego], width[ego] / 2, lane[i], edges)
+        # A driver may answer the signal before the ego has reached the line.
+        approached = beside and lateral_speed[ego] * np.sign(d[i] - d[ego]) > EDGING
+        if asked or approached or not seen or abs(lateral_speed[i]) > SWERVING:
             learning.disturb(history)
         elif adapt:
             learning.watch(history, traffic, driver, vehicle, speed_sd[i], elapsed[i], i != ego)

@@ -27,6 +27,7 @@ class Predictions:
     # The belief about each driver. Read it through `driver.drivers`.
     usual_speed: Floats
     gap_factor: Floats
+    urge: Floats
     p_idm: Floats
     time_gap: Floats
     desired_speed: Floats

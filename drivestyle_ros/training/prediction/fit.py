@@ -25,6 +25,7 @@ from drivestyle_ros.training.prediction.samples import Samples, collect
 COVERAGE = 0.9
 Z = float(norm.ppf((1 + COVERAGE) / 2))
 LEAST_DRIVERS, LEAST_CHANGES = 10, 10
+MAX_SAMPLES = 40_000  # in the fit of the law
 # A plausible law, to which the fit is drawn where the data says little.
 START = np.array([4.0, 1.0, 0.8, 1.0, 0.5, 0.4, 0.2, 0.4, 2.5, 0.1, 1.5])
 PULL = 0.03  # m/s of miss, for a factor of e in one value
@@ -78,7 +79,7 @@ def _fit_law(samples: Samples, rows: Flags) -> Floats:
     """On followers with their leader's future given, and on vehicles that have no leader."""
     unled = samples.judged & np.isinf(samples.vehicles["gap"])
     used = np.flatnonzero(rows & (samples.led | unled))
-    used = used[:: 1 + len(used) // 30_000]
+    used = np.random.default_rng(0).permutation(used)[:MAX_SAMPLES]
     drivers, vehicles, travelled = (
         column[used] for column in (samples.drivers, samples.vehicles, samples.travelled)
     )

@@ -127,7 +127,7 @@ def _fill(samples: Samples, rows: Ints, track: dict[str, Floats], at: Ints, edge
     samples.future["travelled"][rows] = np.interp(ahead, time, track["s"]) - s
     for name in ("speed", "acceleration"):
         samples.future[name][rows] = np.interp(ahead, time, track[name])
-    past = np.interp(now - PAST, time, track["speed"])
+    past = np.interp(np.maximum(now - PAST, time[track["valid"].argmax()]), time, track["speed"])
     samples.past_speeds[rows] = past - track["speed"][at, None]
     known = (ahead[:, -1] <= time[-1] + 1e-6) & np.isfinite(measured).all(axis=1)
     samples.judged[rows] &= known & (track["age"][at] >= SETTLED)
