@@ -13,12 +13,14 @@ from drivestyle_ros.evaluation.planner import peers
 from drivestyle_ros.evaluation.planner.comparisons import compared
 from drivestyle_ros.evaluation.planner.frontier import conflicts_at
 from drivestyle_ros.evaluation.planner.measures import attempts, measure, touching
+from drivestyle_ros.evaluation.planner.replayed import human_changes
 from drivestyle_ros.io.datasets import read_dataset
+from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.planning.result import Plan
 from drivestyle_ros.planning.verdict import Verdict, explained
 from drivestyle_ros.simulation.body import STEP, Body
 from drivestyle_ros.simulation.episode import SENSOR_RANGE, Conduct, Episode, run_episode
-from drivestyle_ros.simulation.network import Placement, State
+from drivestyle_ros.simulation.network import Placement, Ring, State
 from drivestyle_ros.simulation.scenarios import SCENARIOS, Laps, Merge
 from drivestyle_ros.simulation.world import EGO_DRIVER
 from drivestyle_ros.simulation.yielding import SHARES, Attitude
@@ -222,6 +224,21 @@ def test_mobil_leaves_a_lane_that_ends():
     found = measure(run_episode(peers.Mobil(2.0), "lane_drop", SEED, 30, 0))
     assert found["changes"]
     assert not found["off_road"] + found["collisions"]
+
+
+def test_a_replayed_change_is_compared_with_the_gap_taken_and_the_real_braking():
+    """Car 1 passes car 2 and moves in ahead of it at 6 s. Car 2 then brakes at 2 m/s2."""
+    time = np.arange(110) * STEP
+    slowing = np.clip(time - 6.5, 0, 2)
+    s = np.column_stack([20 * time, 17.5 + 15 * time - 2 * np.cumsum(slowing) * STEP])
+    d = np.column_stack([-5.4 + 3.6 * smooth_step(time, 4, 4), np.full(110, -1.8)])
+    same = (np.full(220, value) for value in (4.6, 1.8, np.nan, np.nan))
+    rows = (np.arange(110).repeat(2) * 10**8, np.tile([1, 2], 110), np.ones(220, np.uint8))
+    (change,) = human_changes(Recording("two", Ring().road, *rows, s.ravel(), d.ravel(), *same))
+    assert [change.advice[lead].gap_alongside_was_taken for lead in (3, 1)] == [False, True]
+    assert not change.advice[3].permitted
+    assert change.reaction.real_braking == pytest.approx(2, abs=0.4)
+    assert change.reaction.predicted_braking < 1
 
 
 def test_the_command_gives_tables_comparisons_and_a_plot(tmp_path, capsys, monkeypatch):
