@@ -237,7 +237,7 @@ def test_a_replayed_change_is_compared_with_the_gap_taken_and_the_real_braking()
     (change,) = human_changes(Recording("two", Ring().road, *rows, s.ravel(), d.ravel(), *same))
     assert [change.advice[lead].gap_alongside_was_taken for lead in (3, 1)] == [False, True]
     assert not change.advice[3].permitted
-    assert change.reaction.real_braking == pytest.approx(2, abs=0.4)
+    assert change.reaction.real_braking == pytest.approx(2, abs=0.05)
     assert change.reaction.predicted_braking < 1
 
 

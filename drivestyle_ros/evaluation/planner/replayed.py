@@ -20,8 +20,8 @@ from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic
 SEEN_BEFORE, ASKED_BEFORE = 6, 4
 LEADS = (3, 2, 1)  # before it, at which the advice is read
 WATCHED_BEFORE, WATCHED_AFTER = 1, 3  # the follower
-BRAKING_SPAN = 1.0  # s over which braking is averaged, since recorded accelerations are noisy
-LEAST_WATCHED = 2.0  # s
+BRAKING_SPAN = 1.0  # s between the positions that give braking; recorded accelerations are noisy
+LEAST_WATCHED = 2.5  # s
 
 
 class Advice(NamedTuple):
@@ -62,14 +62,14 @@ def human_changes(recording: Recording) -> list[Change]:
     pending: deque[_Crossing] = deque()
     for tracks in replace(recording, ego_id=NO_VEHICLE).frames():
         while pending and tracks.stamp > pending[0].stamp + WATCHED_AFTER * SECOND:
-            changes.append(_replayed(pending.popleft(), recent))
+            changes.append(_replayed(pending.popleft(), recent, recording))
         step = pipeline.step(tracks)
         if recent:
             pending.extend(_crossings(recent[-1].traffic, step.traffic))
         recent.append(step)
         while recent[0].traffic.stamp < tracks.stamp - (SEEN_BEFORE + WATCHED_AFTER) * SECOND:
             recent.popleft()
-    return changes + [_replayed(crossing, recent) for crossing in pending]
+    return changes + [_replayed(crossing, recent, recording) for crossing in pending]
 
 
 def _crossings(before: Traffic, now: Traffic) -> Iterator[_Crossing]:
@@ -82,7 +82,7 @@ def _crossings(before: Traffic, now: Traffic) -> Iterator[_Crossing]:
             yield _Crossing(now.stamp, now.ids.item(row), origin, side, gap)
 
 
-def _replayed(crossing: _Crossing, steps: deque[Step]) -> Change:
+def _replayed(crossing: _Crossing, steps: deque[Step], recording: Recording) -> Change:
     planner, side = Planner(), crossing.side
     advice: dict[int, Advice] = {}
     asked = ever_permitted = False
@@ -108,7 +108,7 @@ def _replayed(crossing: _Crossing, steps: deque[Step]) -> Change:
                 _same_gap(_ids(traffic, *beside), crossing.gap),
                 permitted,
             )
-    return Change(crossing.vehicle, advice, ever_permitted, _reaction(crossing, steps))
+    return Change(crossing.vehicle, advice, ever_permitted, _reaction(crossing, steps, recording))
 
 
 def _same_gap(one: tuple[int, int], other: tuple[int, int]) -> bool:
@@ -123,7 +123,7 @@ def _ids(traffic: Traffic, leader: int, follower: int) -> tuple[int, int]:
     return ahead, behind
 
 
-def _reaction(crossing: _Crossing, steps: deque[Step]) -> Reaction | None:
+def _reaction(crossing: _Crossing, steps: deque[Step], recording: Recording) -> Reaction | None:
     """The model follows the changer's real motion, with what it then believed of the follower."""
     watched = []
     for step in steps:
@@ -137,21 +137,23 @@ def _reaction(crossing: _Crossing, steps: deque[Step]) -> Reaction | None:
         return None
     first, _, row = watched[0]
     driver = drivers(first.predictions)[row]
-    s, speeds = first.traffic.s[row], [first.traffic.speed[row]]
-    acceleration = first.traffic.acceleration[row]
+    s, speed = [first.traffic.s[row]], first.traffic.speed[row]
+    steady, acceleration = s[0] + speed * np.ptp(times), first.traffic.acceleration[row]
     for (step, front, rear), dt in zip(watched, np.diff(times), strict=False):
         now = step.traffic
-        gap = now.s[front] - s - (now.length[front] + now.length[rear]) / 2
-        leader = (now.speed[front], now.acceleration[front])
-        acceleration = respond(driver, speeds[-1], acceleration, gap, *leader, dt)
-        s += travel(speeds[-1], acceleration, dt)
-        speeds.append(speeds[-1] + acceleration * dt)
-    real_s, real_speeds = np.array([(p.traffic.s[r], p.traffic.speed[r]) for p, _, r in watched]).T
-    steady = real_s[0] + speeds[0] * (times[-1] - times[0])
-    peaks = _peak_braking(times, real_speeds), _peak_braking(times, np.array(speeds))
-    return Reaction(*peaks, s - real_s[-1], steady - real_s[-1])
+        gap = now.s[front] - s[-1] - (now.length[front] + now.length[rear]) / 2
+        lead_speed, lead_acceleration = now.speed[front], now.acceleration[front]
+        acceleration = respond(driver, speed, acceleration, gap, lead_speed, lead_acceleration, dt)
+        s.append(s[-1] + travel(speed, acceleration, dt))
+        speed += acceleration * dt
+    # As recorded, since the live smoother overshoots when braking begins.
+    own = (recording.ids == crossing.gap[1]) & np.isfinite(recording.s)
+    real = np.interp(times, (recording.stamps[own] - crossing.stamp) / SECOND, recording.s[own])
+    peaks = _peak_braking(times, real), _peak_braking(times, np.array(s))
+    return Reaction(*peaks, s[-1] - real[-1], steady - real[-1])
 
 
-def _peak_braking(times: Floats, speeds: Floats) -> float:
-    lost = speeds - np.interp(times + BRAKING_SPAN, times, speeds)
-    return float(lost.max()) / BRAKING_SPAN
+def _peak_braking(times: Floats, s: Floats) -> float:
+    starts = times[times <= times[-1] - 2 * BRAKING_SPAN]
+    first, middle, last = (np.interp(starts + k * BRAKING_SPAN, times, s) for k in range(3))
+    return float((2 * middle - first - last).max(initial=0)) / BRAKING_SPAN**2
