@@ -110,6 +110,15 @@ def test_a_bag_stands_for_its_files_and_is_no_table():
     assert len(replay_files(parts, Path("out"))["recordings"]) == 1
 
 
+def test_a_copy_cannot_be_on_both_sides_of_a_split(caplog):
+    files = [Path(f"data/{name}.csv") for name in "abc"]
+    for file, text in zip(files, "121", strict=True):
+        file.write_text(text)
+    assert distinct_tables([Path("data")]) == files[:2]
+    assert "c.csv is a copy" in caplog.text
+    assert distinct_recordings(files, copies=True) == files
+
+
 def test_names_leave_out_the_folders_and_stay_short(tmp_path):
     assert named([Path("."), Path("data/a.csv")]) == f"{tmp_path.name}, a.csv"
     assert named([Path(name) for name in "abcd"]) == "a, b, c, d"

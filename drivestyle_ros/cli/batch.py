@@ -74,7 +74,7 @@ def replay_files(
 def _jobs(
     inputs: Sequence[Path], parts: Path, options: InputOptions, parameters: PipelineParameters
 ) -> list[_Job]:
-    paths = [Path(os.path.abspath(file)) for file in distinct_recordings(inputs)]
+    paths = [Path(os.path.abspath(file)) for file in distinct_recordings(inputs, copies=True)]
     namesakes = Counter(path.name.partition(".")[0] for path in paths)
     common = os.path.commonpath([path.parent for path in paths])
     files_named = (

@@ -1,5 +1,7 @@
 """The paths on a command line: each counts once, and they are named in one way."""
 
+import filecmp
+import logging
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -21,7 +23,7 @@ def distinct(paths: Iterable[Path]) -> list[Path]:
     return list(first.values())
 
 
-def distinct_recordings(paths: Sequence[Path]) -> list[Path]:
+def distinct_recordings(paths: Sequence[Path], copies: bool = False) -> list[Path]:
     """The files and bags at these paths. A bag stands for its index and the files in it."""
     from drivestyle_ros.io.sources import expand_inputs, is_bag, is_bag_part
 
@@ -30,7 +32,18 @@ def distinct_recordings(paths: Sequence[Path]) -> list[Path]:
         for path in expand_inputs(*paths)
     )
     bags = {path.resolve() for path in found if path.is_dir() and is_bag(path)}
-    return [path for path in found if not (path.resolve().parent in bags and is_bag_part(path))]
+    found = [path for path in found if not (path.resolve().parent in bags and is_bag_part(path))]
+    originals: list[Path] = []
+    for path in found:
+        if not copies and any(_same(path, other) for other in originals):
+            logging.getLogger(__name__).warning("%s is a copy of another input: skipped", path)
+        else:
+            originals.append(path)
+    return originals
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
 
 
 def distinct_tables(paths: Sequence[Path]) -> list[Path]:

@@ -78,6 +78,8 @@ def test_oncoming_traffic_is_left_out_unless_it_is_in_our_lanes(kind):
     vehicles = [(1, "car", 150, 1.75, -25), (2, "car", 200, -1.75, -25)]
     tracks = adapter_for(kind).on_objects(object_list(kind, 1, vehicles))
     assert (tracks.s.round().tolist(), tracks.kind.tolist()) == ([200], [Kind.OBSTACLE])
+    on_the_line = adapter_for(kind).on_objects(object_list(kind, 1, [(1, "car", 9, 0.5, -25)]))
+    assert on_the_line.kind.tolist() == [Kind.OBSTACLE]
 
 
 @either_list

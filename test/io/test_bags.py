@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 from io_messages import FULL, build, header, object_list, odometry, path, record, reduced_types
-from io_scenes import assert_balanced, assert_same_rows, ngsim_table
+from io_scenes import assert_balanced, assert_same_rows, bend, ngsim_table
 from mcap.reader import make_reader
 from mcap.writer import Writer as McapWriter
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
@@ -177,6 +177,14 @@ def test_foreign_bags(tmp_path, kind, release):
     converted = open_input(convert(bag, tmp_path / "own")).sources[0]
     assert converted.reference_line.frame_id == "map"
     np.testing.assert_array_equal(converted.reference_line.points, source.reference_line.points)
+
+
+def test_a_rolling_path_gives_one_line_for_the_whole_drive(tmp_path):
+    rolling = [(1 + k / 2, "/route", path(start=300 * k)) for k in (1, 2, 3)]
+    record(tmp_path / "bag", [*drive(OBJECT_ARRAY), *rolling])
+    (source,) = open_input(tmp_path / "bag").sources
+    s = np.arange(0.0, 1250, 50)
+    np.testing.assert_allclose(source.reference_line.to_map(s, 0 * s)[:2], bend(s, 0)[:2], atol=0.1)
 
 
 def test_a_recorded_loop_stays_two_laps(tmp_path):

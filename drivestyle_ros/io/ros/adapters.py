@@ -2,6 +2,8 @@
 
 import math
 from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +44,20 @@ def reference_line(message: Any) -> ReferenceLine:
     """From nav_msgs/Path. An unstamped one holds its first s, in metres, in its poses' stamps."""
     start = stamp_of(message.poses[0]) / SECOND if message.poses and not stamp_of(message) else 0.0
     return ReferenceLine(_points(message), _frame(message), start)
+
+
+def joined_line(paths: Iterable[Any], first: ReferenceLine) -> ReferenceLine:
+    """One line through a rolling nav_msgs/Path, each of which adds what lies further ahead."""
+    line, points, end = first, [first.points], first.start + first.length
+    for message in () if first.is_circuit else paths:
+        with suppress(InputError):  # the adapter passes over such a path too
+            if not np.array_equal(given := _points(message), line.points):
+                line = line.continued_by(given, first.frame_id)
+                points.append(line.points[line.to_road(*line.points.T)[0] > end + 1])
+                end = max(end, line.start + line.length) if len(points[-1]) else end
+    with suppress(InputError):
+        return ReferenceLine(np.vstack(points), first.frame_id, first.start)
+    return first
 
 
 @dataclass(slots=True)
@@ -171,23 +187,15 @@ class ObjectAdapter:
                 np.where(askew, length * cos + width * sin, length),
                 np.where(askew, length * sin + width * cos, width),
             )
-        kept = np.ones(len(ids), np.bool_)
-        for row in np.flatnonzero((speed < ONCOMING_SPEED) & (kind != Kind.OBSTACLE)):
-            # A wrong-way driver in one of our own lanes must still block it.
-            kept[row] = self.road.may_enter(int(np.searchsorted(-self.road.edges, -d[row])))
-            kind[row] = Kind.OBSTACLE
-            if ids[row] == ego_id:
-                ego_id, self.why_no_ego = NO_VEHICLE, "the ego drives against the reference line"
-        columns: tuple[Any, ...] = (
-            ids,
-            kind,
-            s,
-            d,
-            length,
-            width,
-            speed,
-            np.full(len(ids), np.nan),
-        )
+        oncoming = (speed < ONCOMING_SPEED) & (kind != Kind.OBSTACLE)
+        kind[oncoming] = Kind.OBSTACLE
+        if oncoming[ids == ego_id].any():
+            ego_id, self.why_no_ego = NO_VEHICLE, "the ego drives against the reference line"
+        # Only the other carriageway's traffic is left out.
+        left, right = self.road.edges[[0, -1]] if self.road.lanes else (np.inf, -np.inf)
+        kept = ~(oncoming & ((d - width / 2 > left) | (d + width / 2 < right)))
+        spacing = np.full(len(ids), np.nan)
+        columns: tuple[Any, ...] = ids, kind, s, d, length, width, speed, spacing
         return Tracks(stamp, ego_id, self.road, *(column[kept] for column in columns))
 
 

@@ -141,6 +141,11 @@ class _Reading:
         if not first.road.lanes:
             notes.append("no road is known, so no change is permitted; give a road or lane widths")
         line = self.line or given_line(self.options)
+        paths = [name for name in self.context if self.bag.topics[name].type == PATH]
+        if line and paths and self.bag.topics[paths[0]].count > 1:
+            line = adapters.joined_line(
+                (item[2] for item in self._decoded(Account(""), paths)), line
+            )
         scene = ego, first.road, tuple(notes), line, self.bag.names
         return Source(name, stream.messages, count, *scene), stream
 
@@ -170,7 +175,7 @@ class _Reading:
     def _messages(self, ego: int | None, account: Account) -> Iterator[Message]:
         """`ego` replaces each frame's own."""
         road, handlers = given_road(self.options), self._handlers(account)
-        for name, message in _in_stamp_order(self._decoded(account), self.names):
+        for name, message in _in_stamp_order(self._decoded(account, self.names), self.names):
             try:
                 result = handlers[self.bag.topics[name].type](message)
             except (InputError, AttributeError) as error:  # or a definition that lacks a field
@@ -204,8 +209,8 @@ class _Reading:
 
         return handlers | {kind: on_objects, ODOMETRY: adapter.on_odometry, PATH: adapter.on_path}
 
-    def _decoded(self, account: Account) -> Iterator[tuple[str, int, Any]]:
-        for name, time, data in self.bag.read(self.names):
+    def _decoded(self, account: Account, names: list[str]) -> Iterator[tuple[str, int, Any]]:
+        for name, time, data in self.bag.read(names):
             account.rows += 1
             topic = self.bag.topics[name]
             # Times count from the first message, so it stays.
