@@ -55,6 +55,14 @@ def test_a_car_that_overtakes_on_the_other_side_is_in_both_recordings(tmp_path):
     assert recording_from_table(table, InputOptions(ego=2, lane_widths="3.5")).speed[0] == 20
 
 
+def test_neither_a_glimpse_nor_a_stray_joins_the_two_directions(tmp_path):
+    oncoming = [(500 + 40 * k, 1.75, -20) for k in range(7)]
+    table = traffic((0, -1.75, 20), (0, 1.75, 20), *oncoming)
+    table = table.filter((pl.col("id") < 9) | pl.col("time").is_in([1.0, 1.2]))
+    forward, backward = read_saved(table, tmp_path).recordings
+    assert (set(forward.ids), set(backward.ids)) == ({1, 2}, set(range(2, 10)))
+
+
 def test_the_given_road_is_not_lent_to_traffic_that_is_off_it(tmp_path):
     _, backward = read_saved(traffic((0, -1.75, 20), (0, 12.0, -20)), tmp_path, **ROAD).recordings
     assert backward.road.lanes == 0

@@ -15,8 +15,8 @@ WAY = pl.col("way")  # 1 along s, -1 against it, 0 for a body that is not seen t
 
 def with_ways(rows: pl.DataFrame, pieces: pl.DataFrame) -> pl.DataFrame:
     """A step back could be a tracker's slip, so most of a vehicle's travel must go back."""
-    back = (pl.col("travel") < 0) & (pl.col("backs") > 0.5)
-    moving = pieces.filter(pl.col("travel").abs() > MOVED)
+    back = pl.col("travel") < 0
+    moving = pieces.filter(pl.col("travel").abs() > MOVED, back == (pl.col("backs") > 0.5))
     ways = moving.group_by("id").agg(way=pl.when(back.mean() > 0.75).then(-1).otherwise(1))
     way = pl.col("id").replace_strict(ways["id"], ways["way"], default=0, return_dtype=pl.Int8)
     speed = pl.col("speed")  # which many tables give without a sign
@@ -34,7 +34,12 @@ def carriageways(
     bodies = rows.group_by("id").agg(
         WAY.first(), d.median(), left=(d + half).max(), right=(d - half).min()
     )
-    onward = (road.edges[-1], road.edges[0]) if road and road.lanes else _span(bodies, WAY > 0)
+    stray = WAY.mean().over(d // (LANE_WIDTH / 2)) < -0.6  # one among five that come the other way
+    onward = (
+        (road.edges[-1], road.edges[0])
+        if road and road.lanes
+        else _span(bodies, (WAY > 0) & ~stray)
+    )
     oncoming = (WAY < 0) & ~d.is_between(*onward).fill_null(True)
     reverse = _span(bodies, oncoming)
     in_reverse = oncoming | _touches(reverse)

@@ -43,7 +43,7 @@ def stretches(rows: pl.DataFrame) -> pl.DataFrame:
     pieces = (
         rows.lazy()
         .filter(placed)
-        .with_columns(piece=begins.cum_sum(), backs=pl.col("s").diff() < 0)
+        .with_columns(piece=begins.cum_sum(), backs=pl.when(~begins).then(pl.col("s").diff() < 0))
         .group_by("piece")
         .agg(
             pl.col("id", "lane", "s", "d").first(),
