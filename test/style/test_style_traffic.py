@@ -9,6 +9,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import balanced_accuracy_score
 from style.followers import recognise, take
 
+from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.evaluation.classification import calibration_error, top_choice
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.simulation.network import Ring
@@ -17,7 +18,7 @@ from drivestyle_ros.style.model import load_network, probabilities
 from drivestyle_ros.style.result import Style
 from drivestyle_ros.traffic.frames import SECOND, Kind
 from drivestyle_ros.training.style import examples
-from drivestyle_ros.training.style.histories import FEATURES
+from drivestyle_ros.training.style.histories import FEATURES, finals
 
 
 def simulated(density, limit=33.3, tell_limit=True, **options):
@@ -132,3 +133,12 @@ def test_real_traffic_gets_every_style_within_three_seconds(data, path):
     assert (styles != Style.UNKNOWN).all()
     assert_all_styles_occur(styles)
     assert abs(spearmanr(scores, [speeds[key] for key in final]).statistic) < 0.25
+
+
+def test_a_long_headway_of_a_real_driver_mostly_repeats(data):
+    """Taken at face value, one of over 1.7 s came out 0.26 s shorter in the track's other half."""
+    recordings = read_dataset(data / "ngsim" / "us101_lane_changers.csv").recordings
+    halves = finals(examples.track_halves(examples.with_distinct_ids(recordings), Workers()))
+    own = halves["preferred_headway"].to_numpy().reshape(-1, 2)
+    other = own[:, ::-1]
+    assert (own - other)[own > 1.7].mean() < 0.22
