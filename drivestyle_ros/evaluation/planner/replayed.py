@@ -100,20 +100,18 @@ def _replayed(crossing: _Crossing, steps: deque[Step], recording: Recording) -> 
         permitted = getattr(plan.decision, f"{side}_permitted")
         ever_permitted |= permitted
         named = (plan.decision.gap_leader_id, plan.decision.gap_follower_id)
-        beside = (getattr(traffic, f"{side}_{end}")[row] for end in ("leader", "follower"))
+        ends = (getattr(traffic, f"{side}_{end}")[row] for end in ("leader", "follower"))
+        alongside = _ids(traffic, *ends)
+        chose = max(named) != NO_VEHICLE or named == alongside  # an empty lane has no ids
         if (lead := int(before)) in LEADS:  # the last frame before each lead stays
-            advice[lead] = Advice(
-                max(named) != NO_VEHICLE,
-                _same_gap(named, crossing.gap),
-                _same_gap(_ids(traffic, *beside), crossing.gap),
-                permitted,
-            )
+            taken = chose and _same_gap(named, crossing.gap)
+            advice[lead] = Advice(chose, taken, _same_gap(alongside, crossing.gap), permitted)
     return Change(crossing.vehicle, advice, ever_permitted, _reaction(crossing, steps, recording))
 
 
 def _same_gap(one: tuple[int, int], other: tuple[int, int]) -> bool:
-    """One shared end is enough, since the other may be out of view."""
-    return one == other or any(a == b != NO_VEHICLE for a, b in zip(one, other, strict=True))
+    """One shared end is enough, since others come into view or change lane meanwhile."""
+    return one[0] == other[0] or one[1] == other[1]
 
 
 def _ids(traffic: Traffic, leader: int, follower: int) -> tuple[int, int]:
@@ -125,13 +123,13 @@ def _ids(traffic: Traffic, leader: int, follower: int) -> tuple[int, int]:
 
 def _reaction(crossing: _Crossing, steps: deque[Step], recording: Recording) -> Reaction | None:
     """The model follows the changer's real motion, with what it then believed of the follower."""
-    watched = []
+    watched: list[tuple[Step, int, int]] = []
     for step in steps:
         traffic = step.traffic
         pair = (crossing.vehicle, crossing.gap[1])
         rows = [row for id_ in pair for row in np.flatnonzero((traffic.ids == id_) & traffic.valid)]
         if traffic.stamp >= crossing.stamp - WATCHED_BEFORE * SECOND and len(rows) == 2:
-            watched.append((step, *rows))
+            watched.append((step, int(rows[0]), int(rows[1])))
     times = np.array([(step.traffic.stamp - crossing.stamp) / SECOND for step, *_ in watched])
     if not watched or times[0] > 0 or times[-1] - times[0] < LEAST_WATCHED:
         return None
