@@ -28,7 +28,9 @@ def test_styles_traits_tendencies_and_brakings_agree_with_10_hz(frames, jitter, 
     assert ours.traffic.age == pytest.approx(90)
     assert ours.styles.style.tolist() == expected.styles.style.tolist()
     assert Style.UNKNOWN not in ours.styles.style
-    assert ours.styles.preferred_headway == pytest.approx(expected.styles.preferred_headway, rel=0.2)
+    assert ours.styles.preferred_headway == pytest.approx(
+        expected.styles.preferred_headway, rel=0.2
+    )
     for role in ("front_tendency", "rear_tendency"):
         scores = (getattr(step.tendencies, role) for step in (ours, expected))
         np.testing.assert_allclose(*scores, atol=0.6)
