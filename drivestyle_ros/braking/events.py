@@ -47,7 +47,7 @@ class Braking(NamedTuple):
 
 
 class Detector:
-    """A braking counts only if its beginning was seen. A silence over `timeout` seconds is a hole."""
+    """A braking counts only if its start was seen. A silence over `timeout` seconds is a hole."""
 
     def __init__(self, thresholds: Thresholds, timeout: float) -> None:
         self.thresholds = thresholds
