@@ -27,6 +27,7 @@ SENSING = 0.7  # the SD of a change of speed, as a share of speed_sd, which errs
 URGE_MEMORY, MAX_URGE = 1.0, 1.0  # s, m/s2
 URGE_PRIOR = 2.0  # m2/s4 of urges that did not last
 LASTING = 0.7  # of the next two seconds' urge, over the next five
+DOUBT_SHARE = 0.6  # of the filter's own SD; with all of it, calm people pass for the IDM
 SHARING = 0.3  # of a driver's evidence, which counts for the traffic
 
 _WINDOW = record(
@@ -157,10 +158,10 @@ def _learn(
     if doubt == math.inf:
         return
     person_miss = acceleration - _steadily(driver, speed, gap, closing)
-    evidence = _log_density(miss, math.hypot(min(doubt, noise), noise))
+    evidence = _log_density(miss, math.hypot(DOUBT_SHARE * doubt, noise))
     evidence -= _log_density(person_miss, math.hypot(PERSON_MISS, sensing))
-    # The first sample only finds the driver's gap, and any one may answer something unseen.
-    evidence = max(evidence, -MAX_SURPRISE) if history.samples else 0.0
+    # The first sample only finds the driver's gap, and an open road may hide a leader out of range.
+    evidence = max(evidence, -MAX_SURPRISE) if history.samples and gap < math.inf else 0.0
     history.evidence = min(max(history.evidence + evidence, -MAX_EVIDENCE), MAX_EVIDENCE)
     least = min(abs(miss), abs(person_miss))
     history.samples = min(history.samples + 1, OWN_SAMPLES)
