@@ -40,8 +40,9 @@ CUSHION = record(mean=float, variance=float)
 
 @njit(cache=True)
 def begin(estimate: Record, speed: float, desired_speed: float, cushion: Record) -> None:
+    estimate.covariance[:] = 0
     for j in range(COUNT):
-        estimate.mean[j] = USUAL[j]
+        estimate.mean[j], estimate.per_cushion[j] = USUAL[j], 0.0
         estimate.covariance[j, j] = PRIOR_SD[j] ** 2
     estimate.mean[DESIRED_SPEED] = math.log(desired_speed)
     _summarise(estimate, speed, cushion)

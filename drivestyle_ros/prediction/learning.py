@@ -25,6 +25,7 @@ IDM_PRIOR, MAX_EVIDENCE, MAX_SURPRISE = -2.5, 8.0, 2.0  # log odds
 USUAL_LIMIT = 30.0  # m/s
 SENSING = 0.7  # the SD of a change of speed, as a share of speed_sd, which errs high
 URGE_MEMORY, MAX_URGE = 1.0, 1.0  # s, m/s2
+URGE_KEPT = 1 - 1 / 300  # with each sample
 URGE_PRIOR = 2.0  # m2/s4 of urges that did not last
 LASTING = 0.7  # of the next two seconds' urge, over the next five
 DOUBT_SHARE = 0.6  # of the filter's own SD; with all of it, calm people pass for the IDM
@@ -45,6 +46,7 @@ HISTORY = record(
     following_speed=float,
     following_gap=float,
     urge=float,  # the running mean of what a person's law has missed
+    seemed_free=bool,  # the last sample had no leader at all
     last_gap=float,
     last_speed=float,
     last_closing=float,
@@ -92,7 +94,9 @@ def watch(
     speed, gap, window = max(vehicle.speed, 0.0), max(vehicle.gap, 0.1), history.window
     closing = speed - vehicle.lead_speed if gap < math.inf else 0.0
     led = gap < 20 + 4 * speed
-    if not history.watched:
+    # What seemed an open road may have hidden this leader, and has then misled the filter.
+    if not history.watched or (led and history.seemed_free):
+        history.samples, history.seemed_free = 0, False
         # Far from the truth the law is flat in the desired speed, so start near what is seen.
         limit = traffic.speed_limit or USUAL_LIMIT
         desired = max(1.1 * speed, 0.9 * limit) if led or speed < limit / 6 else speed
@@ -141,6 +145,7 @@ def _learn(
     gap, acceleration = window.time / window.inverse_gap, (now - window.first_speed) / window.time
     if min(now, window.first_speed) < MOVING:
         return
+    history.seemed_free = gap == math.inf
     sensing = SENSING * speed_sd / window.time
     noise = math.hypot(IDM_MISS, sensing)
     # Near equilibrium the cushion has no effect, and noise alone would move it.
@@ -171,10 +176,8 @@ def _learn(
         traffic.evidence = min(max(total, -MAX_EVIDENCE), MAX_EVIDENCE)
         traffic.samples = min(traffic.samples + 1, TRAFFIC_SAMPLES)
         traffic.unrest += (least - traffic.unrest) / traffic.samples
-        traffic.urges += window.first_urge**2 - traffic.urges / (3 * TRAFFIC_SAMPLES)
-        traffic.outcomes += window.first_urge * person_miss - traffic.outcomes / (
-            3 * TRAFFIC_SAMPLES
-        )
+        traffic.urges = URGE_KEPT * traffic.urges + window.first_urge**2
+        traffic.outcomes = URGE_KEPT * traffic.outcomes + window.first_urge * person_miss
 
 
 @njit(cache=True, inline="always")
