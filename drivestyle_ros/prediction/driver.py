@@ -160,8 +160,10 @@ def _keeping_clear(
         else:
             needed = speed**2 / (2 * room + lead_speed**2 / lead_braking)
     most = max(-needed, MAX_ACCELERATION - 2 * needed)
+    most = min(most, max(max(gap - MARGIN, 0.0) - 2 * closing, -0.5))  # no creeping up to it
     if gap > 0:
-        most = min(most, (gap - 2 * closing * dt) / dt**2 - lead_braking * (lead_speed > 0))
+        spare = max(gap - MARGIN / 2, 0.0) - 2 * closing * dt
+        most = min(most, spare / dt**2 - lead_braking * (lead_speed > 0))
     return most
 
 
