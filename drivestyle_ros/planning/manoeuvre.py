@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from drivestyle_ros.planning.reasons import ESCAPE
 from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.road import Road
 
@@ -9,7 +10,7 @@ LEFT, RIGHT = -1, 1  # steps in lane number
 NO_RETURN = 0.6  # m from the ego's centre to the line, by when its body is well across
 MOVED = 0.3  # m towards the target lane that show the advice is being followed
 ARRIVED = 0.6  # m from a lane's centre
-MIN_ABORT = SECOND
+MIN_ABORT = 0.99  # s
 IGNORED_PAUSE = 8 * SECOND
 
 
@@ -28,7 +29,7 @@ class Manoeuvre:
         self.duration = 0.0  # s
         self._cooldown = round(cooldown * SECOND)
         self._lane = 0
-        self._since = 0
+        self._waited = 0.0  # s in this phase
         self._start_d = 0.0
         self._pause: tuple[int, str] | None = None
         self._seen_in = 0  # lane; unlike `_lane`, it changes at the line
@@ -46,15 +47,30 @@ class Manoeuvre:
         """The lane that the ego last left, or 0, and the seconds since."""
         return self._crossed[0], (stamp - self._crossed[1]) / SECOND
 
-    def start(self, stamp: int, side: int, motive: str, d: float, duration: float) -> None:
-        self.phase, self._since = Phase.STARTING, stamp
+    def start(self, side: int, motive: str, d: float, duration: float) -> None:
+        self.phase, self._waited = Phase.STARTING, 0.0
         self.side, self.motive, self._start_d, self.duration = side, motive, d, duration
 
-    def abort(self, stamp: int) -> None:
-        self.phase, self._since = Phase.ABORTING, stamp
+    def abort(self) -> None:
+        self.phase, self._waited = Phase.ABORTING, 0.0
 
-    def observe(self, stamp: int, road: Road, lane: int, d: float) -> int:
-        """Follows what the ego really does. Returns the side of a change that has just ended."""
+    def escape(self, lane: int, d: float, duration: float) -> None:
+        """Makes for `lane` at once, whatever was under way."""
+        if lane == self.target_lane:
+            return
+        if lane == self._lane:
+            self.abort()
+        else:
+            side = RIGHT if lane > self._lane else LEFT
+            self._lane = lane - side
+            self.start(side, ESCAPE, d, duration)
+
+    def observe(self, stamp: int, road: Road, lane: int, d: float, progress: float) -> int:
+        """Follows what the ego really does. Returns the side of a change that has just ended.
+
+        `progress` is the time since the last frame, less at a crawl, when a change takes longer.
+        """
+        self._waited += progress
         if lane != self._seen_in:
             self._crossed, self._seen_in = (self._seen_in, stamp), lane
         origin, target = self._lane, self._lane + self.side
@@ -68,17 +84,17 @@ class Manoeuvre:
             self._lane = lane
             self._end(stamp, self._cooldown, "cooldown")
             return 0
-        waited = (stamp - self._since) / SECOND
+        waited = self._waited
         to_line = (d - road.boundaries[min(origin, target)]) * self.side
         moved = (self._start_d - d) * self.side > MOVED
         across = lane == target or (moved and to_line < NO_RETURN)
         if self.phase is Phase.ABORTING:
             back = not moved or abs(d - road.centre(origin)) < ARRIVED
-            if (back and stamp - self._since >= MIN_ABORT) or waited > self.duration:
+            if (back and waited >= MIN_ABORT) or waited > self.duration:
                 self._end(stamp, self._cooldown, "cooldown")
         elif self.phase is Phase.STARTING:
             if across:
-                self.phase, self._since = Phase.COMMITTED, stamp
+                self.phase, self._waited = Phase.COMMITTED, 0.0
             elif waited > self.duration * (2 if moved else 1):
                 self._end(stamp, IGNORED_PAUSE, "not_followed")
         elif lane == target and (abs(d - road.centre(lane)) < ARRIVED or waited > self.duration):

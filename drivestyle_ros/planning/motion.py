@@ -1,4 +1,4 @@
-"""The ego's speed along the road and its path across it."""
+"""The ego's speed along the road, and the motion that it makes together with a lateral curve."""
 
 import math
 from typing import NamedTuple
@@ -6,27 +6,29 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Floats
-from drivestyle_ros.planning.gaps import ERRATIC_TIME_GAP, tightest_gap
-from drivestyle_ros.planning.surroundings import (
-    ERRATIC,
-    ONCOMING,
-    Scene,
+from drivestyle_ros.core.arrays import Record, Records
+from drivestyle_ros.planning.bodies import (
+    BRAKING_LASTS,
+    STATE,
+    STEP,
+    TIMES,
+    carried_on,
+    clearance,
     gap_between,
-    in_way,
-    score,
 )
-from drivestyle_ros.traffic.frames import NO_VEHICLE
+from drivestyle_ros.planning.curve import CRAWL, Curve, across
+from drivestyle_ros.planning.guard import ERRATIC_TIME_GAP, GAP_AHEAD, HARD_BRAKING, PULL_OUT_ROOM
+from drivestyle_ros.traffic.idm import idm_acceleration
 
-PATH_STEP = 0.5  # s
-PATH_TIMES: Floats = np.arange(13, dtype=np.float64) * PATH_STEP
 STANDSTILL_GAP = 2.5  # m
 EMERGENCY_BRAKING = 8.0  # m/s2
-CRAWL = 3.0  # m/s; below this a car cannot move sideways at the full rate
-_SHIFT_PEAK, _DRIFT_PEAK = 5.78, 3.95  # the greatest second derivatives of the path's two quintics
-_RUN_UP = 10.0  # m
-_SEARCH_TIME = 8  # s
-_SLOWINGS = (0.5, 1.0)  # m/s2 tried in order to fall back to a gap
+EASING = 0.8  # m/s2 beyond what is needed, with which a short gap is reopened
+PASSING_ROOM = 0.2  # m; the ego slows for a body that it would pass closer than this
+ALIGNING, DROPPING_BACK = 1.5, 3.5  # m/s2 and m/s with which the ego drops back to a gap
+CLOSING_UP = 0.55  # of the mode's time gap that is kept while making for a gap
+
+# How a motion treats what is ahead.
+ADVISED, ORDINARY, UNBRAKED = range(3)
 
 
 class Limits(NamedTuple):
@@ -37,132 +39,162 @@ class Limits(NamedTuple):
 
 
 @njit(cache=True)
+def needed_braking(speed: float, gap: float, lead_speed: float, lead_acceleration: float) -> float:
+    """The least steady braking that avoids a leader who goes on braking as it does."""
+    room, slowing = max(gap - GAP_AHEAD, gap / 2, 0.05), max(-lead_acceleration, 0.0)
+    closing = speed - lead_speed
+    if lead_speed < 0:  # it comes on, so only the ego's share of the gap is left
+        return speed * closing / (2 * room)
+    if slowing > 0 and lead_speed * closing <= 2 * room * slowing:  # the leader stops first
+        return speed**2 / (2 * room + lead_speed**2 / slowing)
+    return slowing + max(closing, 0.0) ** 2 / (2 * room)
+
+
+@njit(cache=True)
 def following(
     speed: float, gap: float, lead_speed: float, lead_acceleration: float, limits: Limits
 ) -> float:
     """The Intelligent Driver Model, calmed where the situation is close but not critical.
 
-    The calming is the constant-acceleration heuristic of Kesting, Treiber and Helbing. Braking
-    exceeds the comfortable limit only as far as avoiding a collision needs.
+    Braking exceeds the comfortable limit only as far as avoiding a collision needs. Behind a
+    standing leader it leaves room to pull out.
     """
-    power, comfort = limits.acceleration, limits.braking
-    closing, gap = speed - lead_speed, max(gap, 0.1)
-    dynamic = speed * limits.time_gap + speed * closing / (2 * math.sqrt(power * comfort))
-    crowding = (STANDSTILL_GAP + max(dynamic, 0.0)) / gap
-    wanted = power * (1 - (speed / limits.desired_speed) ** 4 - crowding**2)
-    room, slowing = max(gap - 1.0, 0.1), max(-lead_acceleration, 0.0)
-    if slowing > 0 and lead_speed * closing <= 2 * room * slowing:  # the leader stops first
-        needed = speed**2 / (2 * room + lead_speed**2 / slowing)
-    else:
-        needed = slowing + max(closing, 0.0) ** 2 / (2 * room)
-    if wanted < -needed:
-        wanted = -needed + comfort / 2 * math.tanh((wanted + needed) / (comfort / 2))
-    if needed > comfort:
-        return -min(1.15 * needed, EMERGENCY_BRAKING)
-    return float(max(wanted, -comfort))
-
-
-@njit(cache=True)
-def _leaders(scene: Scene, centre: float, half_width: float, time_gap: float) -> Floats:
-    """Place in the scene, gap, speed and acceleration of whatever is ahead or in the given lane."""
-    ego, leaders, count = scene[0], np.empty((len(scene), 4)), 0
-    for k in range(1, len(scene)):
-        other = scene[k]
-        gap = gap_between(ego, other)
-        ahead = other.s > ego.s and (gap > 0 or other.speed < ego.speed)
-        if ahead and (in_way(other, ego, centre, half_width) or in_way(other, ego, ego.d, 0.0)):
-            spare = score(other, ERRATIC) * ERRATIC_TIME_GAP
-            leaders[count, 0] = k
-            leaders[count, 1] = gap - min(spare / (time_gap + spare) * gap, spare * ego.speed)
-            leaders[count, 2] = max(other.speed, 0.0)
-            leaders[count, 3] = other.acceleration if other.speed > ONCOMING else 0.0
-            if gap < STANDSTILL_GAP and abs(other.d - ego.d) > (other.width + ego.width) / 2:
-                # Level with it and not yet in its way: ease off, since no braking makes a gap.
-                leaders[count, 2], leaders[count, 3] = max(other.speed, ego.speed), 0.0
-            count += 1
-    return leaders[:count]
-
-
-@njit(cache=True)
-def along(
-    scene: Scene, centre: float, half_width: float, end: float, most: float, limits: Limits
-) -> tuple[Floats, float, float, int, float]:
-    """The ego's s at PATH_TIMES, its acceleration now, its speed in a second, and the id of and
-    gap to the vehicle that holds it back.
-
-    It follows whatever is ahead of it or in the lane at `centre`, stops before `end`, and
-    accelerates by `most` at most.
-    """
-    ego, comfort = scene[0], limits.braking
-    leaders = _leaders(scene, centre, half_width, limits.time_gap)
-    s = np.full(len(PATH_TIMES), ego.s)
-    speed, first, soon, binding = max(ego.speed, 0.0), 0.0, 0.0, 0
-    for step in range(1, len(s)):
-        left = max(end - s[step - 1] - ego.length / 2, 0.0)
-        # Braking early for a lane's end would only make it harder to merge.
-        stopping = speed**2 > comfort * (left - _RUN_UP)
-        acceleration = min(following(speed, left if stopping else math.inf, 0.0, 0.0, limits), most)
-        for leader in leaders:
-            behind = following(speed, leader[1] - s[step - 1] + ego.s, leader[2], leader[3], limits)
-            if behind < acceleration:
-                acceleration, binding = behind, int(leader[0]) if step == 1 else binding
-            lead_speed = max(leader[2] + min(leader[3], 0.0) * PATH_STEP, 0.0)
-            leader[1] += (leader[2] + lead_speed) / 2 * PATH_STEP
-            leader[2], leader[3] = lead_speed, leader[3] / 2  # few brakings last
-        if step == 1:
-            first = acceleration
-        elif first >= -comfort:
-            acceleration = max(acceleration, -comfort)
-        reached = max(speed + acceleration * PATH_STEP, 0.0)
-        s[step] = s[step - 1] + (speed + reached) / 2 * PATH_STEP
-        speed = reached
-        if PATH_TIMES[step] == 1.0:
-            soon = speed
-    if binding:
-        return s, first, soon, scene[binding].id, gap_between(ego, scene[binding])
-    return s, first, soon, NO_VEHICLE, math.nan
-
-
-@njit(cache=True)
-def across(
-    s: Floats, d: float, lateral_speed: float, target: float, duration: float, limit: float
-) -> Floats:
-    """A minimum-jerk path to `target`, drawn out until its acceleration is within `limit`."""
-    shift = target - d
-    against = _DRIFT_PEAK * abs(lateral_speed) if shift * lateral_speed < 0 else 0.0
-    shortest = (against + math.sqrt(against**2 + 4 * limit * _SHIFT_PEAK * abs(shift))) / (
-        2 * limit
+    needed = needed_braking(speed, gap, lead_speed, lead_acceleration)
+    spare = PULL_OUT_ROOM * min(max(1 - lead_speed / CRAWL, 0.0), 1.0)
+    roomy = needed_braking(speed, gap - spare - GAP_AHEAD, lead_speed, lead_acceleration)
+    firm = min(1.1 * roomy, 3 * needed, HARD_BRAKING) if gap > 0.75 * spare > 0 else 0.0
+    if max(needed, firm) > limits.braking:
+        return -min(max(1.15 * needed, firm), EMERGENCY_BRAKING)
+    wanted = idm_acceleration(
+        speed,
+        gap,
+        lead_speed,
+        limits.desired_speed,
+        limits.time_gap,
+        STANDSTILL_GAP + spare,
+        limits.acceleration,
+        limits.braking,
     )
-    duration = max(duration, shortest, _DRIFT_PEAK * abs(lateral_speed) / limit)
-    path = np.full(len(s), d)
-    time = 0.0
-    for step in range(1, len(s)):
-        time += min(PATH_STEP, (s[step] - s[step - 1]) / CRAWL)
-        u = min(time / duration, 1.0)
-        path[step] += shift * u**3 * (10 - 15 * u + 6 * u**2)
-        path[step] += lateral_speed * duration * u * (1 - u) ** 3 * (1 + 3 * u)
-    return path
+    if wanted < -needed:
+        eased = -needed + EASING * math.tanh((wanted + needed) / EASING)
+        wanted = min(eased, max(wanted, -firm))
+    return float(max(wanted, -limits.braking))
 
 
 @njit(cache=True)
-def slowing_for_gap(
-    scene: Scene, centre: float, half_width: float, rules: Floats, max_loss: float
+def leaving(
+    speed: float, gap: float, lead_speed: float, lead_acceleration: float, limits: Limits
 ) -> float:
-    """The deceleration that reaches an acceptable gap soonest; 0 if holding speed does as well.
+    """Behind a leader that it steers round, the ego keeps no gap but can always still stop."""
+    needed = needed_braking(speed, gap, lead_speed, lead_acceleration)
+    if gap < GAP_AHEAD and lead_speed < CRAWL:
+        needed = max(needed, limits.braking / 2)
+    spare = limits.acceleration * max(1 - 2 * needed / limits.braking, 0.0)
+    return float(spare - min(1.1 * needed, EMERGENCY_BRAKING))
 
-    Everybody else holds their speed. The ego gives up `max_loss` m/s at most.
+
+@njit(cache=True)
+def aligning(speed: float, offset: float, place_speed: float) -> float:
+    """The acceleration towards a place that is `offset` ahead and moves at `place_speed`."""
+    gaining = min(abs(offset) / 1.5, math.sqrt(1.3 * ALIGNING * abs(offset)))
+    slowest = max(min(place_speed - DROPPING_BACK, 0.8 * place_speed), place_speed / 3)
+    wanted = max(place_speed + math.copysign(gaining, offset), slowest)
+    return max((wanted - speed) / 0.7, -ALIGNING)
+
+
+@njit(cache=True)
+def drive(
+    scene: Records, curve: Curve, place: float, place_speed: float, rules: Record, manner: int
+) -> tuple[Records, int]:
+    """The ego's state at TIMES, and where in the scene the body is that holds it back now, or 0.
+
+    ADVISED follows whatever is ahead on the curve, and does not pass the moving `place`.
+    ORDINARY holds its speed, or a crawl, and brakes only for what is ahead of it already.
+    UNBRAKED is ADVISED without braking for the bodies that it steers round.
     """
+    ego, motion, binding = scene[0], np.zeros(len(TIMES), STATE), 0
+    leaders = _leaders(scene, curve, manner)
+    aligns = place < math.inf and _may_slow(scene)
+    s, speed, progress = ego.s, max(ego.speed, 0.0), 0.0
+    for k, state in enumerate(motion):
+        d, rate, _ = across(curve, progress)
+        if manner == ORDINARY:
+            acceleration = min(max(CRAWL - speed, 0.0) / STEP, rules.acceleration)
+        else:
+            acceleration = following(speed, math.inf, speed, 0.0, rules)
+            if aligns:
+                offset = place + place_speed * TIMES[k] - s
+                acceleration = min(acceleration, aligning(speed, offset, place_speed))
+        for j, stays in leaders:
+            behind = _behind(scene[j], stays, TIMES[k], s, d, speed, ego, curve.target, rules)
+            if behind < acceleration:
+                acceleration, binding = behind, j if k == 0 else binding
+        state.s, state.d, state.speed, state.progress = s, d, speed, progress
+        state.nose, state.acceleration = d + ego.length / 2 * rate / max(speed, CRAWL), acceleration
+        reached = max(speed + acceleration * STEP, 0.0)
+        s += (speed + reached) / 2 * STEP
+        progress += STEP * min((speed + reached) / 2 / CRAWL, 1.0)
+        speed = reached
+    return motion, binding
+
+
+@njit(cache=True)
+def _leaders(scene: Records, curve: Curve, manner: int) -> list[tuple[int, bool]]:
+    """The bodies ahead on the curve, and whether each is still ahead at its end."""
+    ego, leaders = scene[0], []
+    width = ego.width + 2 * PASSING_ROOM
+    middle, sweep = (ego.d + curve.target) / 2, abs(curve.target - ego.d)
+    for j in range(1, len(scene)):
+        body, closing = scene[j], ego.speed - scene[j].speed
+        if not body.s > ego.s:
+            continue
+        passed = (body.s - ego.s + ego.length) / closing if closing > 0 else math.inf
+        if manner == ORDINARY:
+            if clearance(body, 0.0, 0.0, ego.d, ego.width) < 0:
+                leaders.append((j, False))
+        elif clearance(body, body.certain_drift, passed, curve.target, width) < 0:
+            leaders.append((j, True))
+        elif manner == ADVISED and clearance(body, 0.0, 0.0, middle, width + sweep) < 0:
+            leaders.append((j, False))
+    return leaders
+
+
+@njit(cache=True)
+def _behind(
+    body: Record,
+    stays: bool,
+    time: float,
+    s: float,
+    d: float,
+    speed: float,
+    ego: Record,
+    target: float,
+    rules: Record,
+) -> float:
+    """The most acceleration that this body allows an ego at `s` and `d`."""
+    width = ego.width + 2 * PASSING_ROOM + abs(target - d)
+    if not stays and clearance(body, 0.0, 0.0, (d + target) / 2, width) > 0:
+        return math.inf
+    lead_s, lead_speed = carried_on(body, time)
+    gap = lead_s - s - (body.length + ego.length) / 2
+    if gap < GAP_AHEAD and clearance(body, 0.0, 0.0, d, ego.width) > 0:
+        # It is level with the ego, so no braking would stop short of it: ease off, or pass.
+        return -ALIGNING if lead_s > s and speed - lead_speed < CRAWL else math.inf
+    slowing = body.acceleration if time < BRAKING_LASTS and lead_speed > 0 else 0.0
+    if not stays:
+        return leaving(speed, gap, lead_speed, slowing, rules)
+    time_gap = rules.time_gap + body.erratic * ERRATIC_TIME_GAP
+    limits = Limits(rules.desired_speed, time_gap, rules.acceleration, rules.braking)
+    return following(speed, gap, lead_speed, slowing, limits)
+
+
+@njit(cache=True)
+def _may_slow(scene: Records) -> bool:
+    """Whether all that follows the ego is far enough back for it to brake of its own accord."""
     ego = scene[0]
-    later = scene.copy()
-    for seconds in range(1, _SEARCH_TIME + 1):
-        for k in range(1, len(scene)):
-            later[k].s = scene[k].s + scene[k].speed * seconds
-        for slowing in (0.0, *_SLOWINGS):
-            loss = min(slowing * seconds, max_loss, max(ego.speed, 0.0))
-            braking_time = loss / slowing if slowing else 0.0
-            later[0].speed, later[0].acceleration = ego.speed - loss, 0.0
-            later[0].s = ego.s + ego.speed * seconds - loss * (seconds - braking_time / 2)
-            _, _, gap, required, _ = tightest_gap(later, centre, half_width, rules, False)
-            if gap >= required:
-                return slowing
-    return 0.0
+    for body in scene[1:]:
+        if body.s < ego.s and clearance(body, 0.0, 0.0, ego.d, ego.width) < 0:
+            closing = max(body.speed - ego.speed + ALIGNING, 0.0)
+            if gap_between(ego, body) < GAP_AHEAD + 2 * closing:
+                return False
+    return True

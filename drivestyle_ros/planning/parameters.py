@@ -12,7 +12,7 @@ class PlannerParameters(Parameters):
     )
     risk: float = parameter(
         0.05,
-        "Accepted chance that the tightest gap asks more than imposed_braking of the follower",
+        "Accepted chance that the follower brakes harder than predicted for a change",
         "",
         (0.0001, 0.5),
     )
@@ -20,7 +20,7 @@ class PlannerParameters(Parameters):
         3.0, "The most braking that a change may ask of the new follower", "m/s2", (0.5, 6)
     )
     min_time_gap: float = parameter(
-        0.6, "The floor: no gap is shorter, whatever the style or mode", "s", (0.3, 3)
+        0.6, "No follower is left less, whatever the style or mode", "s", (0.3, 3)
     )
     look_ahead: float = parameter(
         20.0, "Lanes are compared by the mean speed that they allow for this long", "s", (3, 60)
@@ -28,18 +28,18 @@ class PlannerParameters(Parameters):
     give_way_cost: float = parameter(
         1.0, "Speed given up to be rid of a tailgater; 0 never gives way", "m/s", (0, 20)
     )
-    abrupt_cost: float = parameter(
-        6.0,
-        "Speed given up to keep out of the way of a driver twice as abrupt as usual; 0 ignores it",
-        "m/s",
-        (0, 20),
-    )
-    braking_memory: float = parameter(
-        10.0, "A driver's sharp braking fades over this time; 0 forgets it at once", "s", (0, 120)
-    )
     cooldown: float = parameter(
         2.0, "Pause after a change or an abort before the next change", "s", (0.5, 60)
     )
     max_lateral_acceleration: float = parameter(
         1.8, "Comfort limit of the path across the road", "m/s2", (0.3, 4)
+    )
+    sensor_range_behind: float = parameter(
+        0.0,
+        "How far back every vehicle is seen; 0 means 60 m, or as far as one has been tracked",
+        "m",
+        (0, 1000),
+    )
+    sensor_range_ahead: float = parameter(
+        120.0, "How far ahead every obstacle is seen; the ego can stop within it", "m", (10, 1000)
     )

@@ -1,43 +1,42 @@
-"""The planning stage: traffic, styles, tendencies and the mode in, explained advice out."""
+"""The planning stage: what is known of the traffic in, explained advice out."""
 
 import math
 from statistics import NormalDist
 
 import numpy as np
 
+from drivestyle_ros.core.arrays import Record, Records
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.settings import driving_mode
-from drivestyle_ros.planning.abruptness import abrupt_follower
-from drivestyle_ros.planning.gaps import (
-    MAX_MARGIN,
-    MIN_GAP,
-    REFUSALS,
-    RULES,
-    STRANDED,
-    tightest_gap,
-)
-from drivestyle_ros.planning.lanes import lane_prospects
+from drivestyle_ros.planning.bodies import RULES, STEP, TIMES
+from drivestyle_ros.planning.candidates import EDGE, GO
+from drivestyle_ros.planning.choice import Choice, Option, choose
+from drivestyle_ros.planning.curve import CRAWL
+from drivestyle_ros.planning.escape import Way, least_harmful
+from drivestyle_ros.planning.gate import Gate, ordinary_move
+from drivestyle_ros.planning.guard import DOUBT, EDGING_ROOM, stoppable_speed
+from drivestyle_ros.planning.lanes import usable_lanes, ways_out
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
-from drivestyle_ros.planning.motion import PATH_TIMES, Limits, across, along, slowing_for_gap
+from drivestyle_ros.planning.motion import ADVISED, CLOSING_UP, drive
 from drivestyle_ros.planning.parameters import PlannerParameters
-from drivestyle_ros.planning.reasons import ABRUPT_FOLLOWER, INPUT_SILENT
+from drivestyle_ros.planning.path import Path
+from drivestyle_ros.planning.reasons import ESCAPE, INPUT_SILENT
 from drivestyle_ros.planning.result import REQUESTS, LaneRequest, Plan
-from drivestyle_ros.planning.surroundings import VEHICLE, Scene, Surroundings
+from drivestyle_ros.planning.surroundings import Surroundings
 from drivestyle_ros.planning.verdict import CLEAR, Verdict, explained
-from drivestyle_ros.planning.wishes import Wish, forced_wishes, free_wishes, usable_lanes
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic
 from drivestyle_ros.traffic.road import Road
 
-CONFIRMATION = 3 * SECOND // 10  # for which a gap, and a wish, must have held
-MAX_FRAME_GAP = 1.05  # s
+MAX_FRAME_GAP = 1.55  # s
 OWN_CHANGE = 0.5  # m/s of lateral speed that show the ego is changing lane by itself
-MAX_SLOWING = 6.0  # m/s given up to reach a gap that must be taken
-QUEUEING = 5.0  # m/s
+SIGNAL_TIME = 3.0  # s before a change at which the indicator goes on
+RETURN_COST, RETURN_TIME = 10.0, 15.0  # switches that the lane just left costs, fading over s
 _SIDES = {"left": LEFT, "right": RIGHT}
+_SIGNALS = {LEFT: "left", RIGHT: "right", 0: ""}
 _CAUTIOUS = driving_mode("defensive", 0)  # until a mode is known
 _NO_PATH = np.zeros(0)
 
@@ -46,17 +45,13 @@ class Planner:
     def __init__(self, parameters: PlannerParameters | None = None) -> None:
         self._given = parameters or PlannerParameters()
         self._caution = NormalDist().inv_cdf(1 - self._given.risk)
+        self._top_speed = stoppable_speed(self._given.sensor_range_ahead)
         self._mode = _CAUTIOUS
         self._command = "release"
         self._stamp: int | None = None
-        self._surroundings, self._seen = Surroundings(self._given.braking_memory), 0
+        self._surroundings, self._seen = Surroundings(self._given), 0
         self._ego_id = NO_VEHICLE
-        self._clear: dict[int, int] = {}  # side: the stamp since which its gap has been enough
-        self._wished: dict[int, int] = {}  # side: the stamp since which it has been wanted
         self._begin(NO_VEHICLE)
-        # Ordinary frames never reach these kernels, which must not compile in a callback.
-        abrupt_follower(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(RULES), False)
-        slowing_for_gap(np.zeros(1, VEHICLE), 0.0, 0.0, np.zeros(RULES), 0.0)
 
     def request(self, request: LaneRequest) -> None:
         if request.command not in REQUESTS:
@@ -66,8 +61,10 @@ class Planner:
         self._command = request.command
 
     def silence(self, reason: str = INPUT_SILENT) -> Plan:
-        """The advice while no frames arrive. It changes no state: only stamps do that."""
-        return self._blind(reason)
+        """The advice while no usable frames arrive. It changes no state: only stamps do that."""
+        why = Verdict(reason)
+        decision = explained(self._stamp or 0, self._mode.mode, "keep", why, why, why)
+        return Plan(decision, _NO_PATH, _NO_PATH, _NO_PATH)
 
     def step(
         self,
@@ -78,234 +75,287 @@ class Planner:
         predictions: Predictions | None = None,
     ) -> Plan:
         """None is a result that is stale or missing; no change starts without it."""
-        stamp, road = traffic.stamp, traffic.road
-        if self._stamp is None or stamp <= self._stamp:
-            self._surroundings, self._seen = Surroundings(self._given.braking_memory), stamp
-            self._mode = _CAUTIOUS
-            self._begin(traffic.ego_id)
-        elif traffic.ego_id not in (self._ego_id, NO_VEHICLE):
-            self._begin(traffic.ego_id)
-        if mode and not _usable(mode):
-            mode = None
-        self._stamp, self._mode = stamp, mode or self._mode
+        mode = mode if mode and _usable(mode) else None
+        styles, tendencies = _of(traffic, styles), _of(traffic, tendencies)
+        predictions = _of(traffic, predictions)
         ego = traffic.ego_row
-        if ego == NO_VEHICLE or not math.isfinite(traffic.s[ego] + traffic.d[ego]):
-            self._interrupt(stamp, "no_ego")
-            return self._blind("no_ego")
-        if styles and (styles.stamp != stamp or len(styles.ids) != len(traffic.ids)):
-            styles = None
-        if tendencies and (tendencies.stamp != stamp or len(tendencies.ids) != len(traffic.ids)):
-            tendencies = None
-        elapsed = (stamp - self._seen) / SECOND
-        self._seen = stamp
-        if elapsed > MAX_FRAME_GAP:
-            self._interrupt(stamp, INPUT_SILENT)
-        scene = self._surroundings.update(traffic, ego, elapsed, styles, tendencies)
-        lane, d = traffic.lane.item(ego), traffic.d.item(ego)
-        if self._manoeuvre.observe(stamp, road, lane, d) == _SIDES.get(self._command):
-            self._command = "release"
+        elapsed = self._admit(traffic, ego, mode)
+        if elapsed is None:
+            return self.silence("no_ego")
+        scene = self._surroundings.update(traffic, ego, elapsed, styles, tendencies, predictions)
+        road, lane = traffic.road, traffic.lane.item(ego)
+        self._observe(scene, road, lane, elapsed)
+        barred = self._barred(scene, lane, bool(styles and tendencies and mode and predictions))
 
-        barred = ""
-        if not lane:
-            barred = "no_road"
-        elif not traffic.valid[ego]:
-            barred = "ego_uncertain"
-        elif not (styles and tendencies and mode):
-            barred = "stale_input"
-        elif self._command == "veto":
-            barred = "vetoed"
-        self._set_limits(road)
-        verdicts, wishes = {LEFT: Verdict(barred), RIGHT: Verdict(barred)}, []
-        if lane:
-            s, speed = traffic.s.item(ego), traffic.speed.item(ego)
-            usable = usable_lanes(road, lane, s, speed)
-            forced = forced_wishes(road, lane, s, speed, usable)
-            wishes = self._wishes(scene, road, lane, usable, forced)
-            self._rules[STRANDED] = bool(forced) and speed < QUEUEING
-            if not barred:
-                verdicts = {side: self._judge(scene, road, lane, side, usable) for side in verdicts}
-        self._clear = {k: self._clear.get(k, stamp) for k, v in verdicts.items() if v.clear}
-        self._wished = {wish.side: self._wished.get(wish.side, stamp) for wish in wishes}
-        drift = traffic.lateral_speed.item(ego)
-        options = {w: self._weigh(scene, road, lane, w, verdicts[w.side]) for w in wishes}
-        verdict = self._decide(stamp, d, drift, barred, verdicts, options)
-        return self._plan(scene, road, lane, d, drift, verdict, verdicts, wishes)
+        rules = self._rules(road)
+        usable = usable_lanes(road, lane, *_state(scene, "s", "speed")) if lane else []
+        gates = {side: self._gate(scene, road, lane, side, usable, barred, rules) for side in _SIDE}
+        if barred or not predictions:
+            self._choice = Choice(barred)
+        elif self._manoeuvre.phase is Phase.KEEPING:
+            self._choice = self._choose(
+                scene, predictions, road, lane, usable, gates, rules, elapsed
+            )
+        why = self._decide(scene, gates, rules)
+        way = self._advised(scene, road, elapsed, rules)
+        way, why = self._checked(scene, road, lane, way, why, gates, rules)
+        return self._plan(scene, way, why, gates)
 
     def _begin(self, ego_id: int) -> None:
         if self._ego_id != NO_VEHICLE and self._command != "veto":
             self._command = "release"
         self._ego_id = ego_id
         self._manoeuvre = Manoeuvre(self._given.cooldown)
-        self._clear, self._wished = {}, {}
-        self._abort = Verdict("")
+        self._gates = {side: Gate() for side in _SIDE}
+        self._path, self._choice = Path(), Choice()
+        self._abort, self._edging = Verdict(""), False
 
-    def _set_limits(self, road: Road) -> None:
+    def _admit(self, traffic: Traffic, ego: int, mode: DrivingMode | None) -> float | None:
+        """The seconds since the ego was last seen, or None if it is not seen now."""
+        stamp = traffic.stamp
+        if self._stamp is None or stamp <= self._stamp:
+            self._surroundings, self._seen = Surroundings(self._given), stamp
+            self._mode = _CAUTIOUS
+            self._begin(traffic.ego_id)
+        elif traffic.ego_id not in (self._ego_id, NO_VEHICLE):
+            self._begin(traffic.ego_id)
+        self._stamp, self._mode = stamp, mode or self._mode
+        if ego == NO_VEHICLE or not math.isfinite(traffic.s[ego] + traffic.d[ego]):
+            self._interrupt("no_ego")
+            return None
+        elapsed, self._seen = (stamp - self._seen) / SECOND, stamp
+        if elapsed > MAX_FRAME_GAP:
+            self._interrupt(INPUT_SILENT)
+        return elapsed
+
+    def _interrupt(self, reason: str) -> None:
+        """After a break in the data, gaps are confirmed afresh and a young change is given up."""
+        for gate in self._gates.values():
+            gate.shut(reason)
+        if self._manoeuvre.phase is Phase.STARTING:
+            self._manoeuvre.abort()
+            self._abort = Verdict(reason)
+
+    def _observe(self, scene: Records, road: Road, lane: int, elapsed: float) -> None:
+        d, speed = _state(scene, "d", "speed")
+        progress = elapsed * min(max(speed / CRAWL, 0.4), 1.0) * (elapsed <= MAX_FRAME_GAP)
+        ended = self._manoeuvre.observe(self._seen, road, lane, d, progress)
+        if ended == _SIDES.get(self._command):
+            self._command = "release"
+
+    def _barred(self, scene: Records, lane: int, complete: bool) -> str:
+        """Why nothing is permitted, if that is so."""
+        if not lane:
+            return "no_road"
+        if not scene["valid"][0]:
+            return "ego_uncertain"
+        if not complete:
+            return "stale_input"
+        return "vetoed" if self._command == "veto" else ""
+
+    def _rules(self, road: Road) -> Record:
         given, mode = self._given, self._mode
-        self._desired_speed = min(given.desired_speed, float(road.speed_limit) or math.inf)
-        self._rules = np.array(
-            (given.min_time_gap, given.imposed_braking, self._caution, mode.time_gap, 0.0)
+        values = (
+            *(given.min_time_gap, given.imposed_braking, self._caution, given.look_ahead),
+            given.max_lateral_acceleration,
+            min(given.desired_speed, road.speed_limit or math.inf, self._top_speed),
+            *(mode.time_gap, mode.max_acceleration, mode.max_deceleration, mode.change_duration),
         )
-        limits = (self._desired_speed, mode.time_gap, mode.max_acceleration, mode.max_deceleration)
-        self._limits = Limits(*map(float, limits))
+        return np.array([values], RULES)[0]
 
-    def _judge(self, scene: Scene, road: Road, lane: int, side: int, usable: list[bool]) -> Verdict:
-        manoeuvre = self._manoeuvre
-        underway = manoeuvre.phase is Phase.STARTING and side == manoeuvre.side
-        if not usable[lane + side] and not (underway and road.may_enter(lane + side)):
-            return Verdict("lane_unavailable")
-        code, vehicle, gap, required, blind = tightest_gap(
-            scene, *_extent(road, lane + side), self._rules, underway
-        )
-        if gap == math.inf:
-            return Verdict("", margin=MAX_MARGIN)
-        margin = min(gap - required, MAX_MARGIN)
-        share = 1 - blind / required if required > 0 else 0.0
-        return Verdict(REFUSALS[code], vehicle, gap, required, share, margin)
-
-    def _wishes(
-        self, scene: Scene, road: Road, lane: int, usable: list[bool], forced: list[Wish]
-    ) -> list[Wish]:
-        side = _SIDES.get(self._command)
-        if side and (usable[lane + side] or not forced):
-            return [Wish(side, "requested", math.inf)]
-        if forced:
-            return forced
-        given, mode = self._given, self._mode
-        prospects = lane_prospects(
-            scene, road.edges, self._desired_speed, mode.time_gap, given.look_ahead
-        ).tolist()
-        held, former = set(self._wished), self._manoeuvre.former_lane(self._seen)
-        return free_wishes(
-            lane, usable, prospects, mode.change_incentive, given.give_way_cost, held, former
-        )
-
-    def _weigh(self, scene: Scene, road: Road, lane: int, wish: Wish, verdict: Verdict) -> Verdict:
-        """A large enough gap is passed up if the gain does not pay for its follower."""
-        cost, target = self._given.abrupt_cost, lane + wish.side
-        if not verdict.clear or wish.surplus == math.inf:
-            return verdict
-        abruptness, why = abrupt_follower(scene, *_extent(road, target), self._rules, target == 1)
-        return Verdict(ABRUPT_FOLLOWER, *why) if abruptness * cost > wish.surplus else verdict
-
-    def _decide(
+    def _gate(
         self,
-        stamp: int,
-        d: float,
-        drift: float,
+        scene: Records,
+        road: Road,
+        lane: int,
+        side: int,
+        usable: list[bool],
         barred: str,
-        verdicts: dict[int, Verdict],
-        options: dict[Wish, Verdict],
+        rules: Record,
     ) -> Verdict:
-        """Advances the manoeuvre, and returns the explanation."""
-        manoeuvre = self._manoeuvre
+        gate, manoeuvre = self._gates[side], self._manoeuvre
+        if barred:
+            return gate.shut(barred)
+        if manoeuvre.phase is Phase.COMMITTED:
+            return gate.shut("manoeuvring")
+        if not usable[lane + side]:
+            return gate.shut("lane_unavailable")
+        reach = self._surroundings.range_behind
+        return gate.judge(self._seen, scene, road.centre(lane + side), rules, reach)
+
+    def _choose(
+        self,
+        scene: Records,
+        predictions: Predictions,
+        road: Road,
+        lane: int,
+        usable: list[bool],
+        gates: dict[int, Verdict],
+        rules: Record,
+        elapsed: float,
+    ) -> Choice:
+        sides, motive = ways_out(road, lane, *_state(scene, "s", "speed"), usable), "lane_ending"
+        asked = _SIDES.get(self._command)
+        if asked and (usable[lane + asked] or not sides):
+            sides, motive = [asked], "requested"
+        former, since = self._manoeuvre.former_lane(self._seen)
+        returning = 0.0 if sides else RETURN_COST * max(1 - since / RETURN_TIME, 0.0)
+        options = [
+            Option(
+                road.centre(lane + side),
+                road.boundaries[min(lane, lane + side)],
+                road.centre(lane + 2 * side) if usable[lane + 2 * side] else math.nan,
+                returning * (lane + side == former),
+                side,
+                gates[side].reason == CLEAR,
+                self._edging and side == self._choice.side,
+            )
+            for side in sides or _SIDE
+            if usable[lane + side]
+        ]
+        if not options:
+            return Choice("lane_unavailable" if sides else "no_other_lane")
+        weighing = (
+            bool(sides),
+            rules,
+            self._mode,
+            self._given.give_way_cost,
+            self._choice,
+            elapsed,
+        )
+        choice = choose(scene, predictions, options, *weighing)
+        return choice._replace(reason=motive) if sides else choice
+
+    def _decide(self, scene: Records, gates: dict[int, Verdict], rules: Record) -> Verdict:
+        """Advances the manoeuvre as far as the guard allows, and returns the explanation."""
+        manoeuvre, choice = self._manoeuvre, self._choice
+        was_edging, self._edging = self._edging, False
         if manoeuvre.phase is Phase.COMMITTED:
             return Verdict("committed")
         if manoeuvre.phase is Phase.STARTING:
-            verdict = verdicts[manoeuvre.side]
+            gate = gates[manoeuvre.side]
+            if manoeuvre.motive == ESCAPE and gate.reason != "vetoed":
+                return Verdict(ESCAPE, self._abort.vehicle_id)
             if _SIDES.get(self._command) == -manoeuvre.side:
-                verdict = Verdict("countermanded")
-            if verdict.clear:
-                return verdict.because(manoeuvre.motive)
-            manoeuvre.abort(stamp)
-            self._abort = verdict
+                gate = Verdict("countermanded")
+            if gate.clear:
+                return gate.because(manoeuvre.motive)
+            manoeuvre.abort()
+            self._abort = gate
         if manoeuvre.phase is Phase.ABORTING:
-            now = verdicts[manoeuvre.side]
-            return now if now.margin < 0 else Verdict(self._abort.reason, self._abort.vehicle_id)
-        if barred:
-            return Verdict(barred)
-        if not options:
-            return Verdict("no_gain")
-        wish = next((wish for wish in options if options[wish].clear), next(iter(options)))
-        verdict = options[wish]
-        if not verdict.clear:
-            return verdict
-        if pause := manoeuvre.pause(stamp):
-            return verdict.because(pause)
-        if drift * wish.side > OWN_CHANGE:
-            return verdict.because("ego_changing")
-        if stamp - max(self._clear[wish.side], self._wished[wish.side]) < CONFIRMATION:
-            return verdict.because("confirming")
-        manoeuvre.start(stamp, wish.side, wish.motive, d, self._mode.change_duration)
-        return verdict.because(wish.motive)
+            gate = gates[manoeuvre.side]
+            return gate if gate.margin < 0 else Verdict(*self._abort[:2])
+        if not choice.wanted_side:
+            return Verdict(choice.reason)
+        gate, pause = gates[choice.wanted_side], manoeuvre.pause(self._seen)
+        if choice.stage == EDGE and not pause:
+            (_, _, gap, required, _), _ = ordinary_move(
+                scene, choice.edge, EDGING_ROOM, rules, DOUBT
+            )
+            self._edging = gap >= required
+            if self._edging:
+                return Verdict("asking", choice.follower_id)
+        if not choice.side:
+            return Verdict(choice.reason) if gate.clear else gate
+        if gate.reason != CLEAR:
+            return gate
+        if pause:
+            return gate.because(pause)
+        if choice.stage != GO:
+            waits_for = "follower_would_brake" if choice.follower_would_brake else "reaching_gap"
+            return Verdict(waits_for, choice.follower_id)
+        d, drift = _state(scene, "d", "lateral_speed")
+        if drift * choice.side < -OWN_CHANGE and was_edging:
+            return gate.because("manoeuvring")
+        if drift * choice.side > OWN_CHANGE and not was_edging:
+            return gate.because("ego_changing")
+        manoeuvre.start(choice.side, choice.reason, d, self._mode.change_duration)
+        return gate.because(choice.reason)
 
-    def _plan(
+    def _advised(self, scene: Records, road: Road, elapsed: float, rules: Record) -> Way:
+        manoeuvre, choice = self._manoeuvre, self._choice
+        lane, d = manoeuvre.target_lane, scene["d"].item(0)
+        target = choice.edge if self._edging else road.centre(lane) if lane else d
+        duration = 0.0 if manoeuvre.phase is Phase.ABORTING else self._mode.change_duration
+        limit = self._given.max_lateral_acceleration
+        curve = self._path.steer(scene, elapsed, target, duration, limit)
+        aligning = manoeuvre.phase is Phase.KEEPING and choice.side
+        place = choice.place if aligning else math.inf
+        if aligning:
+            rules = rules.copy()
+            rules["time_gap"] *= CLOSING_UP
+        return Way(lane, curve, *drive(scene, curve, place, choice.place_speed, rules, ADVISED))
+
+    def _checked(
         self,
-        scene: Scene,
+        scene: Records,
         road: Road,
         lane: int,
-        d: float,
-        drift: float,
-        verdict: Verdict,
-        verdicts: dict[int, Verdict],
-        wishes: list[Wish],
-    ) -> Plan:
-        manoeuvre, mode = self._manoeuvre, self._mode
-        target = manoeuvre.target_lane
-        centre, half_width = _extent(road, target) if target else (d, 0.0)
-        most = math.inf
-        if manoeuvre.phase is Phase.KEEPING and wishes and wishes[0].surplus == math.inf:
-            side = wishes[0].side
-            if verdicts[side].margin < 0:
-                wanted = _extent(road, lane + side)
-                most = -slowing_for_gap(scene, *wanted, self._rules, MAX_SLOWING) or math.inf
-        end = float(road.end(target)) if target else math.inf
-        s, acceleration, speed, leader, gap = along(
-            scene, centre, half_width, end, most, self._limits
-        )
-        share = min(abs(centre - d) / (2 * half_width), 1.0) if target else 1.0
-        duration = mode.change_duration * math.sqrt(max(share, 0.25))
-        path = across(s, d, drift, centre, duration, self._given.max_lateral_acceleration)
-        if acceleration < -mode.max_deceleration and manoeuvre.phase is Phase.KEEPING:
-            comfortable = max(gap, MIN_GAP) * -acceleration / mode.max_deceleration
-            verdict = Verdict("emergency_braking", leader, gap, comfortable)
-        left, right = self._side(LEFT, verdicts[LEFT]), self._side(RIGHT, verdicts[RIGHT])
-        head = (self._stamp or 0, mode.mode, self._action())
-        decision = explained(*head, verdict, left, right, target, speed, acceleration)
-        return Plan(decision, PATH_TIMES, s, path)
+        advised: Way,
+        why: Verdict,
+        gates: dict[int, Verdict],
+        rules: Record,
+    ) -> tuple[Way, Verdict]:
+        """The guard has the last word: a motion that would hit something gives way to an escape."""
+        d = scene["d"].item(0)
+        lanes = [(lane, road.centre(lane), False)] if lane else []
+        if lane and scene["valid"][0] and self._command != "veto":
+            beside = [side for side in _SIDE if road.may_enter(lane + side)]
+            lanes += [(lane + k, road.centre(lane + k), not gates[k].clear) for k in beside]
+        way, threat = least_harmful(scene, advised, [*lanes, (0, d, True)], rules)
+        if way is not advised:
+            why = self._abort = Verdict(ESCAPE, scene["id"].item(threat))
+            self._edging, self._choice = False, Choice()
+            if way.lane:
+                self._manoeuvre.escape(way.lane, d, self._mode.change_duration)
+        elif self._manoeuvre.phase is Phase.KEEPING:
+            braking, comfort = -way.motion["acceleration"].item(0), self._mode.max_deceleration
+            if braking > comfort:
+                s, length = (scene[name][[0, way.binding]] for name in ("s", "length"))
+                gap = float(s[1] - s[0] - length.mean())
+                required = max(gap, 1.0) * braking / comfort
+                why = Verdict("emergency_braking", scene["id"].item(way.binding), gap, required)
+        return way, why
 
-    def _action(self) -> str:
-        manoeuvre = self._manoeuvre
-        if manoeuvre.phase is Phase.KEEPING:
-            return "keep"
+    def _plan(self, scene: Records, way: Way, why: Verdict, gates: dict[int, Verdict]) -> Plan:
+        manoeuvre, choice = self._manoeuvre, self._choice
+        action, side = "keep", choice.side
         if manoeuvre.phase is Phase.ABORTING:
-            return "abort"
-        if manoeuvre.side == LEFT:
-            return "change_left"
-        return "give_way" if manoeuvre.motive == "tailgater" else "change_right"
+            action, side = "abort", 0
+        elif manoeuvre.phase is not Phase.KEEPING:
+            side = manoeuvre.side
+            action = "give_way" if manoeuvre.motive == "tailgater" else "change_right"
+            action = "change_left" if side == LEFT else action
+            if manoeuvre.motive == ESCAPE and manoeuvre.phase is Phase.STARTING:
+                gates[side] = gates[side].because(CLEAR if gates[side].reason == CLEAR else ESCAPE)
+        elif not (self._edging or choice.wait <= SIGNAL_TIME):
+            side *= choice.beside and choice.reason in _REQUIRED  # or the wrong driver makes room
+        decision = explained(
+            *(self._seen, self._mode.mode, action, why, gates[LEFT], gates[RIGHT]),
+            manoeuvre.target_lane,
+            way.motion["speed"].item(round(1 / STEP)),
+            way.motion["acceleration"].item(0),
+            (_SIGNALS[side], choice.leader_id, choice.follower_id),
+        )
+        return Plan(decision, TIMES, *self._path.publish(way.curve, way.motion))
 
-    def _side(self, side: int, verdict: Verdict) -> Verdict:
-        """The verdict as published: only "clear" permits."""
-        phase = self._manoeuvre.phase
-        if phase is Phase.STARTING and side == self._manoeuvre.side:
-            return verdict.because(CLEAR)
-        if phase is Phase.COMMITTED:
-            return Verdict("manoeuvring")
-        if not verdict.clear:
-            return verdict
-        if phase is not Phase.KEEPING:
-            return verdict.because("manoeuvring")
-        held = (self._stamp or 0) - self._clear[side] >= CONFIRMATION
-        return verdict.because(CLEAR if held else "confirming")
 
-    def _interrupt(self, stamp: int, reason: str) -> None:
-        """After a break in the data, gaps are confirmed afresh and a young change is given up."""
-        self._clear, self._wished = {}, {}
-        if self._manoeuvre.phase is Phase.STARTING:
-            self._manoeuvre.abort(stamp)
-            self._abort = Verdict(reason)
+_SIDE = (LEFT, RIGHT)
+_REQUIRED = ("requested", "lane_ending")
 
-    def _blind(self, reason: str) -> Plan:
-        why = Verdict(reason)
-        decision = explained(self._stamp or 0, self._mode.mode, "keep", why, why, why)
-        return Plan(decision, _NO_PATH, _NO_PATH, _NO_PATH)
+
+def _state(scene: Records, first: str, second: str) -> tuple[float, float]:
+    """Two of the ego's numbers."""
+    return scene[first].item(0), scene[second].item(0)
+
+
+def _of[Result: (Styles, Tendencies, Predictions)](
+    traffic: Traffic, result: Result | None
+) -> Result | None:
+    same = result and result.stamp == traffic.stamp and len(result.ids) == len(traffic.ids)
+    return result if same else None
 
 
 def _usable(mode: DrivingMode) -> bool:
     limits = (mode.time_gap, mode.max_acceleration, mode.max_deceleration, mode.change_duration)
     return min(limits) > 0 and math.isfinite(sum(limits) + mode.change_incentive)
-
-
-def _extent(road: Road, lane: int) -> tuple[float, float]:
-    """A lane's centre and half its width."""
-    left, right = road.boundaries[lane - 1 : lane + 1]
-    return (left + right) / 2, (left - right) / 2

@@ -1,64 +1,44 @@
-"""The vehicles near the ego and what is believed of their drivers, kept through gaps in the data.
+"""A frame as bodies, with whatever is not known about each filled in on the safe side.
 
-Losing information must not open a gap. So a vehicle that drops out coasts on, and a track that
-begins where another ended inherits what was known of its driver.
+A vehicle that drops out coasts on, and a track that begins where another ended inherits what was
+known of it.
 """
-
-import math
-from typing import Any
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Record, Records
+from drivestyle_ros.planning.bodies import BODY, clearance, gap_between
+from drivestyle_ros.planning.guard import FASTEST
+from drivestyle_ros.planning.parameters import PlannerParameters
+from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.tendency.result import AGGRESSIVE_TENDENCY, Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
+from drivestyle_ros.traffic.sizes import LARGEST_SIZE
 
-RANGE = 250.0  # m
-COAST_TIME = 2.0  # s for which a vehicle without a position is extrapolated
-INHERIT_TIME = 10.0  # s for which a former belief counts, while the new one forms
+RANGE = 400.0  # m
+LEAST_RANGE_BEHIND = 60.0  # m that any sensor fit for lane changes sees
+LOST_TIME = 12.0  # s for which a vehicle without a position still takes up road
+FLICKER, FLICKER_TIME = 0.5, 2.0  # a track that lasted under 0.5 s does so for 2 s
+INHERIT_TIME = 10.0  # s for which an earlier track's driver counts, while the new belief forms
+TRIED_TIME = 60.0  # s over which a vain wait for a driver is forgotten
 SAME_PLACE = (4.0, 1.5)  # m, along and across
-YOUNG = 0.5  # s; an invalid track younger than this has no speed yet
-SETTLED = 1.0  # s; a younger track's acceleration is still rough
-DRIFT = 0.3  # m/s; less lateral speed is wander within a lane
+SETTLED = 1.0  # s; a younger track's acceleration and drift are still rough
+UNKNOWN_SPEED_SD = 2.0  # m/s
+ACCELERATION_NOISE, WANDER = 0.5, 0.3  # m/s2 and m/s that steady driving shows
 DRIFT_TIME = 2.5  # s over which a drift is extrapolated
-ONCOMING = -2.0  # m/s
 
-# A belief: three traits, each followed by its SD, then two scores from 0 to 1.
-HEADWAY, ACCELERATION, BRAKING, THREAT, ERRATIC = 0, 2, 4, 6, 7
-AVERAGE_DRIVER = np.array([1.3, 0.38, 1.75, 0.6, 2.8, 0.68, 0.0, 0.0])
-
-_NUMBERS = (
-    *("s", "d", "speed", "acceleration", "lateral_speed", "length", "width", "age", "observed"),
-    "next_d",  # where its drift leads
-    "lead_gap",
-    "lead_speed",
-    "sharpest_braking",  # m/s2, fading
-    "unseen",  # s since its last position
-    "inherited",  # s for which `former` still counts
-)
-VEHICLE = np.dtype(
-    [
-        ("id", np.int64),
-        *((name, np.float64) for name in _NUMBERS),
-        *((name, np.float64, AVERAGE_DRIVER.shape) for name in ("belief", "former")),
-        *((name, np.bool_) for name in ("valid", "known", "obstacle")),
-    ],
-    align=True,
-)
-Scene = NDArray[Any]  # of VEHICLE; the ego comes first
-Vehicle = Any  # one record of a Scene
-
-_NO_STYLES = (np.zeros(0, np.uint8), *(np.zeros(0),) * 8)
-_NO_TENDENCIES = (np.zeros(0),) * 2
+_MEASURED = [name for name in BODY.names or () if name in Traffic.__slots__]
+_PREDICTED = ("p_yield", "p_change_left", "p_change_right")
+_NO_SCORES = np.zeros(0)
 
 
 class Surroundings:
-    def __init__(self, braking_memory: float = 0.0) -> None:
-        self._braking_memory = braking_memory
-        self._scene: Scene = np.zeros(0, VEHICLE)
+    def __init__(self, parameters: PlannerParameters) -> None:
+        self._given = parameters
+        self._scene: Records = np.zeros(0, BODY)
+        self.range_behind = parameters.sensor_range_behind or LEAST_RANGE_BEHIND
 
     def update(
         self,
@@ -67,137 +47,55 @@ class Surroundings:
         elapsed: float,
         styles: Styles | None,
         tendencies: Tendencies | None,
-    ) -> Scene:
+        predictions: Predictions | None,
+    ) -> Records:
         """`ego` is the row of a vehicle with a position; `elapsed` is in seconds."""
-        traits = styles and (
-            styles.style,
-            styles.time_observed,
-            styles.aggressiveness,
-            styles.preferred_headway,
-            styles.preferred_headway_sd,
-            styles.usual_acceleration,
-            styles.usual_acceleration_sd,
-            styles.usual_braking,
-            styles.usual_braking_sd,
-        )
-        scores = tendencies and (tendencies.front_tendency, tendencies.rear_tendency)
-        scene = np.zeros(len(traffic.ids) + len(self._scene) + 1, VEHICLE)
-        count = _update(
-            scene,
-            self._scene,
-            ego,
-            elapsed,
-            math.exp(-elapsed / self._braking_memory) if self._braking_memory else 0.0,
-            traffic.road.edges,
-            traffic.ids,
-            traffic.kind,
-            traffic.valid,
-            (traffic.s, traffic.d, traffic.speed, traffic.acceleration, traffic.lateral_speed),
-            (traffic.length, traffic.width, traffic.age, traffic.gap, traffic.lead_speed),
-            traits or _NO_STYLES,
-            scores or _NO_TENDENCIES,
-        )
+        seen = np.zeros(len(traffic.ids), BODY)
+        seen["id"] = traffic.ids
+        for name in _MEASURED:
+            seen[name] = getattr(traffic, name)
+        if predictions:
+            seen["mean_speed"] = (predictions.s_in_5s - traffic.s) / 5
+            for name in _PREDICTED:
+                seen[name] = getattr(predictions, name)
+        else:
+            seen["mean_speed"] = traffic.speed
+        if styles:
+            scores = (_NO_SCORES, _NO_SCORES)
+            if tendencies:
+                scores = (tendencies.front_tendency, tendencies.rear_tendency)
+            _rate(seen, styles.style, styles.aggressiveness, styles.preferred_headway, *scores)
+        road = traffic.road
+        scene = np.zeros(len(seen) + len(self._scene) + road.lanes + 1, BODY)
+        ranges = (self.range_behind, self._given.sensor_range_ahead)
+        count, furthest = _update(scene, seen, ego, self._scene, elapsed, road.edges, *ranges)
         self._scene = scene[:count]
-        return self._scene
+        if not self._given.sensor_range_behind:
+            self.range_behind = max(self.range_behind, furthest)
+        count = _add_unseen_leader(scene, count, traffic.gap[ego], traffic.lead_speed[ego])
+        count = _add_lane_ends(scene, count, road.edges, np.array(road.lane_ends, np.float64))
+        return scene[:count]
 
 
 @njit(cache=True)
-def _update(
-    scene: Scene,
-    before: Scene,
-    ego: int,
-    elapsed: float,
-    fading: float,
-    edges: Floats,
-    ids: Ints,
-    kind: Codes,
-    valid: Flags,
-    motion: tuple[Floats, ...],
-    extent: tuple[Floats, ...],
-    traits: tuple[Any, ...],
-    scores: tuple[Floats, ...],
-) -> int:
-    s, d, speed, acceleration, lateral_speed = motion
-    length, width, age, gap, lead_speed = extent
-    for old in before:
-        old.s += old.speed * elapsed
-        old.unseen += elapsed
-        old.inherited -= elapsed
-        old.sharpest_braking *= fading
-    continued = np.zeros(len(before), np.bool_)
-    rows = np.empty(len(ids), np.int64)
-    count = 0
-    for turn in range(len(ids)):
-        i = ego if turn == 0 else 0 if turn == ego else turn
-        if abs(s[i] - s[ego]) > RANGE:
-            continue
-        new = scene[count]
-        new.id, new.obstacle, new.valid = ids[i], kind[i] == Kind.OBSTACLE.value, valid[i]
-        new.s, new.d, new.speed, new.acceleration = s[i], d[i], speed[i], acceleration[i]
-        new.lateral_speed, new.length, new.width = lateral_speed[i], length[i], width[i]
-        new.age, new.lead_gap, new.lead_speed = age[i], gap[i], lead_speed[i]
-        if not np.isfinite(s[i] + d[i] + speed[i] + acceleration[i] + lateral_speed[i]):
-            new.s, new.valid = np.nan, False
-        elif not valid[i] and age[i] < YOUNG and not new.obstacle:
-            new.speed = speed[ego]
-        elif age[i] > SETTLED:
-            new.sharpest_braking = max(-acceleration[i], 0.0)
-        new.next_d = _drifted(new, edges)
-        _believe(new, i, traits, scores)
-        rows[count] = -1
-        for step in range(len(before)):
-            j = (count + step) % len(before)  # rows mostly keep their order
-            if before[j].id == new.id and not continued[j] and _goes_on(before[j], new):
-                continued[j], rows[count] = True, j
-                break
-        count += 1
-    for k in range(count):
-        j = rows[k] if rows[k] >= 0 else _predecessor(scene[k], before, continued)
-        if j >= 0:
-            continued[j] = True
-            _inherit(scene[k], before[j], rows[k] >= 0, len(scores[0]) > 0)
-    for j in range(1, len(before)):
-        if not continued[j] and before[j].unseen <= COAST_TIME and before[j].id != NO_VEHICLE:
-            scene[count] = before[j]
-            scene[count].valid = scene[count].known = False
-            count += 1
-    return count + _add_unseen_leader(scene, count)
-
-
-@njit(cache=True)
-def _drifted(vehicle: Vehicle, edges: Floats) -> float:
-    """A drift ends at the next lane centre."""
-    direction = 1.0 if vehicle.lateral_speed > 0 else -1.0
-    reach = abs(vehicle.lateral_speed) * DRIFT_TIME
-    if abs(vehicle.lateral_speed) < DRIFT:
-        return float(vehicle.d)
-    for lane in range(1, len(edges)):
-        ahead = ((edges[lane - 1] + edges[lane]) / 2 - vehicle.d) * direction
-        if ahead > -0.25:  # the filter's lateral speed outlasts the arrival
-            reach = min(reach, max(ahead, 0.0))
-    return float(vehicle.d + direction * reach)
-
-
-@njit(cache=True)
-def _believe(vehicle: Vehicle, i: int, traits: tuple[Any, ...], scores: tuple[Floats, ...]) -> None:
-    belief = vehicle.belief
-    for k in range(len(belief)):
-        belief[k] = AVERAGE_DRIVER[k]
-    if len(traits[0]):
-        vehicle.observed = traits[1][i]
-        vehicle.known = traits[0][i] != Style.UNKNOWN.value
-        for k, trait in enumerate(traits[3:]):
-            if 0 <= trait[i] < np.inf:
-                belief[k] = max(trait[i], 0.1) if k % 2 == 0 else trait[i]
-            else:
-                vehicle.known = False
-        belief[THREAT] = _ramp(traits[2][i], 0.55, 0.9)
-        if traits[0][i] == Style.AGGRESSIVE.value:
-            belief[THREAT] = max(belief[THREAT], 0.5)
-    if len(scores[0]):
-        belief[ERRATIC] = _ramp(scores[0][i], AGGRESSIVE_TENDENCY - 1, AGGRESSIVE_TENDENCY + 1)
-        pushing = _ramp(scores[1][i], AGGRESSIVE_TENDENCY, AGGRESSIVE_TENDENCY + 2.5)
-        belief[THREAT] = max(belief[THREAT], pushing)
+def _rate(
+    seen: Records,
+    style: Records,
+    aggressiveness: Floats,
+    headway: Floats,
+    front_tendency: Floats,
+    rear_tendency: Floats,
+) -> None:
+    for i, body in enumerate(seen):
+        body.known = style[i] != Style.UNKNOWN.value and 0 <= aggressiveness[i] <= 1
+        body.preferred_headway = headway[i] if body.known else np.nan
+        body.threat = _ramp(aggressiveness[i], 0.55, 0.9)
+        if style[i] == Style.AGGRESSIVE.value:
+            body.threat = max(body.threat, 0.5)
+        if len(front_tendency):
+            pushing = _ramp(rear_tendency[i], AGGRESSIVE_TENDENCY, AGGRESSIVE_TENDENCY + 2.5)
+            body.threat = max(body.threat, pushing)
+            body.erratic = _ramp(front_tendency[i] - AGGRESSIVE_TENDENCY, -1.0, 1.0)
 
 
 @njit(cache=True)
@@ -206,89 +104,186 @@ def _ramp(value: float, low: float, high: float) -> float:
 
 
 @njit(cache=True)
-def _goes_on(old: Vehicle, new: Vehicle) -> bool:
-    return bool(np.isnan(new.s) or (new.age > old.age and abs(new.s - old.s) < 2 * SAME_PLACE[0]))
+def _update(
+    scene: Records,
+    seen: Records,
+    ego_row: int,
+    before: Records,
+    elapsed: float,
+    edges: Floats,
+    range_behind: float,
+    range_ahead: float,
+) -> tuple[int, float]:
+    """Fills the scene. Returns its size, and how far behind a settled track lies."""
+    ego, count, furthest = scene[0], 0, 0.0
+    for turn in range(len(seen)):
+        row = ego_row if turn == 0 else 0 if turn == ego_row else turn
+        if turn == 0 or not gap_between(ego, seen[row]) > RANGE:
+            scene[count] = seen[row]
+            scene[count].row = row
+            count += 1
+    for old in before:
+        old.s += old.speed * elapsed
+        old.unseen += elapsed
+        old.inherited -= elapsed
+    earlier, continued = _earlier_tracks(scene[:count], before)
+    for k, body in enumerate(scene[:count]):
+        _assume(body, ego, k == 0, edges)
+        if earlier[k] >= 0:
+            _inherit(body, before[earlier[k]], elapsed)
+        if body.speed_sd > UNKNOWN_SPEED_SD and k > 0:
+            _assume_speed(body, ego, before[earlier[k]].speed if earlier[k] >= 0 else np.nan)
+        body.speed_sd = min(body.speed_sd, UNKNOWN_SPEED_SD / 2)
+        if body.valid and body.age > SETTLED:
+            furthest = max(furthest, ego.s - body.s)
+    for j in range(1, len(before)):
+        if not continued[j] and _still_there(before[j], ego, range_behind, range_ahead):
+            scene[count] = before[j]
+            _coast(scene[count])
+            count += 1
+    return count, furthest
 
 
 @njit(cache=True)
-def _predecessor(new: Vehicle, before: Scene, continued: Flags) -> int:
-    found, nearest = -1, np.inf
-    for j, old in enumerate(before):
-        apart = abs(new.s - old.s)
-        near = apart < SAME_PLACE[0] + 2 * old.unseen and abs(new.d - old.d) < SAME_PLACE[1]
-        if near and apart < nearest and not continued[j]:
-            found, nearest = j, apart
-    return found
+def _earlier_tracks(bodies: Records, before: Records) -> tuple[Records, Flags]:
+    """Each body's place in the last scene, or -1: by its id, or else by where it is."""
+    earlier, continued = np.full(len(bodies), -1), np.zeros(len(before), np.bool_)
+    for k, new in enumerate(bodies):
+        for step in range(len(before)):
+            j = (k + step) % len(before)  # rows mostly keep their order
+            moved = abs(new.s - before[j].s) > 2 * SAME_PLACE[0] + 3 * before[j].unseen
+            guessed = not before[j].valid and before[j].row >= 0
+            if before[j].id == new.id and not continued[j] and (guessed or not moved):
+                earlier[k], continued[j] = j, True
+                break
+    for k in np.flatnonzero(earlier < 0):
+        new, nearest = bodies[k], np.inf
+        for j, old in enumerate(before):
+            apart = abs(new.s - old.s)
+            near = apart < SAME_PLACE[0] + 2 * old.unseen and abs(new.d - old.d) < SAME_PLACE[1]
+            if near and apart < nearest and not continued[j]:
+                earlier[k], nearest = j, apart
+        if earlier[k] >= 0:
+            continued[earlier[k]] = True
+    return earlier, continued
 
 
 @njit(cache=True)
-def _inherit(new: Vehicle, old: Vehicle, same_track: bool, has_scores: bool) -> None:
+def _assume(body: Record, ego: Record, is_ego: bool, edges: Floats) -> None:
+    if not np.isfinite(body.s + body.d + body.speed + body.acceleration + body.lateral_speed):
+        body.s, body.valid = np.nan, False
+        return
+    if not np.isfinite(body.mean_speed):
+        body.mean_speed = body.speed
+    body.acceleration = _beyond_noise(body.acceleration, ACCELERATION_NOISE)
+    if not body.sized and not (is_ego and body.kind == Kind.UNKNOWN.value):
+        length, width = LARGEST_SIZE[body.kind]
+        if not is_ego and clearance(body, 0.0, 0.0, ego.d, ego.width) < 0:
+            length = min(length, 2 * abs(body.s - ego.s) - ego.length - 4)  # it has not hit us
+        body.length, body.width = max(body.length, length), max(body.width, width)
+    drift, direction = body.lateral_speed, np.sign(body.lateral_speed)
+    body.drift_room = abs(drift) * DRIFT_TIME
+    if body.kind != Kind.OBSTACLE.value:  # a vehicle steers, and only as far as the next lane
+        drift = direction * min(abs(drift), abs(body.speed) / 2)
+        for lane in range(1, len(edges)):
+            ahead = ((edges[lane - 1] + edges[lane]) / 2 - body.d) * direction
+            if ahead > -0.25:  # the filter's lateral speed outlasts the arrival
+                body.drift_room = min(body.drift_room, max(ahead, 0.0))
+    body.possible_drift = _beyond_noise(drift, WANDER)
+    body.certain_drift = drift if abs(drift) > WANDER + 2.5 * body.lateral_speed_sd else 0.0
+
+
+@njit(cache=True)
+def _beyond_noise(value: float, noise: float) -> float:
+    return value**3 / (value**2 + noise**2)
+
+
+@njit(cache=True)
+def _assume_speed(body: Record, ego: Record, earlier_speed: float) -> None:
+    """The speed that it had, or else the worst, as far as its positions still allow either."""
+    worst = FASTEST if body.s < ego.s and body.kind != Kind.OBSTACLE.value else 0.0
+    speed = worst if np.isnan(earlier_speed) else earlier_speed
+    spread = 3 * body.speed_sd
+    body.speed = body.mean_speed = min(max(speed, body.speed - spread), body.speed + spread)
+
+
+@njit(cache=True)
+def _inherit(new: Record, old: Record, elapsed: float) -> None:
     if np.isnan(new.s):
+        if old.unseen <= LOST_TIME:
+            new.s, new.d, new.speed = old.s, old.d, old.speed
+            new.s_sd, new.d_sd, new.speed_sd = old.s_sd, old.d_sd, old.speed_sd
+            new.length, new.width, new.mean_speed = old.length, old.width, old.speed
+            _coast(new)
         new.unseen = old.unseen
-        if old.unseen <= COAST_TIME:
-            new.s, new.d, new.next_d, new.speed = old.s, old.d, old.next_d, old.speed
-            new.acceleration = new.lateral_speed = 0.0
-    elif not new.valid and new.age < YOUNG:
-        new.speed = old.speed
-    new.sharpest_braking = max(new.sharpest_braking, old.sharpest_braking)
-    forgot = not same_track or new.observed < old.observed or (old.known and not new.known)
-    kept = old.former if old.inherited > 0 else old.belief
-    for k in range(len(kept)):
-        new.former[k] = kept[k]
-    new.inherited = old.inherited
-    if forgot or not has_scores:
+    new.watched = old.watched + min(elapsed, SETTLED)
+    new.inherited, new.tried = old.inherited, old.tried * TRIED_TIME / (TRIED_TIME + elapsed)
+    if new.id != old.id or new.age < old.age or (old.known and not new.known):
         new.inherited = INHERIT_TIME
-        for k in (THREAT, ERRATIC):
-            new.former[k] = max(kept[k], old.belief[k])
-    elif not new.known and old.inherited > 0:
-        new.inherited = INHERIT_TIME
+    if new.inherited <= 0:
+        return
+    new.known = False
+    new.threat, new.erratic = max(new.threat, old.threat), max(new.erratic, old.erratic)
+    if not new.sized and old.sized:
+        new.length, new.width = max(new.length, old.length), max(new.width, old.width)
+        new.sized = True
+    if new.age < SETTLED and not new.unseen:
+        if abs(old.acceleration) > abs(new.acceleration):
+            new.acceleration = old.acceleration
+        if abs(old.possible_drift) > abs(new.possible_drift):
+            new.possible_drift, new.drift_room = old.possible_drift, old.drift_room
 
 
 @njit(cache=True)
-def _add_unseen_leader(scene: Scene, count: int) -> int:
+def _coast(body: Record) -> None:
+    body.row, body.valid, body.known = -1, False, False
+    body.acceleration = body.certain_drift = body.p_yield = 0.0
+
+
+@njit(cache=True)
+def _still_there(lost: Record, ego: Record, range_behind: float, range_ahead: float) -> bool:
+    """A lost vehicle is forgotten in time, or when it leaves the sensors' range."""
+    ahead, gap = lost.s > ego.s, gap_between(ego, lost)
+    closing = (ego.speed - lost.speed) * (1 if ahead else -1)
+    gone = gap > 0.8 * (range_ahead if ahead else range_behind) and closing < 1
+    disproved = gap < 0 and clearance(lost, 0.0, 0.0, ego.d, ego.width) < -0.5
+    recent = lost.unseen <= (LOST_TIME if lost.watched >= FLICKER else FLICKER_TIME)
+    return bool(recent and not gone and not disproved)
+
+
+@njit(cache=True)
+def _add_unseen_leader(scene: Records, count: int, gap: float, speed: float) -> int:
     """Some sources give the spacing to the ego's leader but no track for it."""
     ego = scene[0]
-    if not np.isfinite(ego.lead_gap + ego.lead_speed):
-        return 0
-    rear = ego.s + ego.length / 2 + ego.lead_gap
-    for k in range(1, count):
-        if abs(scene[k].s - scene[k].length / 2 - rear) < 0.01:
-            return 0
-    scene[count] = ego
+    if not np.isfinite(gap + speed):
+        return count
+    for body in scene[1:count]:
+        assumed = 0.0 if body.sized and ego.sized else body.length
+        if body.s > ego.s and -0.01 < gap - gap_between(ego, body) < assumed + 0.01:
+            return count
     leader = scene[count]
-    leader.id, leader.s, leader.speed = NO_VEHICLE, rear + ego.length / 2, ego.lead_speed
-    leader.acceleration, leader.next_d, leader.inherited = 0.0, ego.d, 0.0
-    leader.belief[ERRATIC] = 0.0
-    return 1
+    leader.id, leader.row, leader.valid = NO_VEHICLE, -1, True
+    leader.s, leader.d, leader.length, leader.width = (
+        ego.s + ego.length + gap,
+        ego.d,
+        ego.length,
+        ego.width,
+    )
+    leader.speed = leader.mean_speed = speed
+    return count + 1
 
 
 @njit(cache=True)
-def score(vehicle: Vehicle, which: int) -> float:
-    """THREAT or ERRATIC, counting what is inherited."""
-    former = vehicle.former[which] if vehicle.inherited > 0 else 0.0
-    return float(max(vehicle.belief[which], former))
-
-
-@njit(cache=True)
-def gap_between(one: Vehicle, other: Vehicle) -> float:
-    return float(abs(one.s - other.s) - (one.length + other.length) / 2)
-
-
-@njit(cache=True)
-def in_way(vehicle: Vehicle, ego: Vehicle, centre: float, half_width: float) -> bool:
-    """Whether it is in a lane, reaches into the ego's way along it, or is drifting there."""
-    reach = max(half_width, (vehicle.width + ego.width) / 2 + 0.3)
-    low, high = min(vehicle.d, vehicle.next_d), max(vehicle.d, vehicle.next_d)
-    return bool(low < centre + reach and high > centre - reach)
-
-
-@njit(cache=True)
-def nearest_behind(scene: Scene, centre: float, half_width: float) -> int:
-    """The place in the scene of the ego's follower in a lane, or 0 if there is none."""
-    ego, place = scene[0], 0
-    for k in range(1, len(scene)):
-        other = scene[k]
-        nearer = other.s <= ego.s and (place == 0 or other.s > scene[place].s)
-        if nearer and other.speed >= ONCOMING and in_way(other, ego, centre, half_width):
-            place = k
-    return place
+def _add_lane_ends(scene: Records, count: int, edges: Floats, ends: Floats) -> int:
+    """The road beyond a lane's end is an obstacle like any other."""
+    for lane, end in enumerate(ends):
+        if 0 < end - scene[0].s < RANGE:
+            wall = scene[count]
+            wall.id, wall.row, wall.kind, wall.valid = NO_VEHICLE, -1, Kind.OBSTACLE.value, True
+            wall.s, wall.length = end + RANGE / 2, RANGE
+            wall.d, wall.width = (
+                (edges[lane] + edges[lane + 1]) / 2,
+                edges[lane] - edges[lane + 1] - 1,
+            )
+            count += 1
+    return count

@@ -3,10 +3,11 @@
 import math
 from typing import NamedTuple
 
+from drivestyle_ros.planning.reasons import ESCAPE
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
-CLEAR = "clear"  # the one reason with which a side is permitted
+CLEAR = "clear"  # a side is permitted for this reason, or as the only escape
 
 
 class Verdict(NamedTuple):
@@ -35,7 +36,10 @@ def explained(
     lane: int = 0,
     speed: float = math.nan,
     acceleration: float = math.nan,
+    aim: tuple[str, int, int] = ("", NO_VEHICLE, NO_VEHICLE),
 ) -> Decision:
-    head = (stamp, mode, action, *why[:5], lane, speed, left.reason == CLEAR, right.reason == CLEAR)
-    values = (*head, acceleration, *left, *right, "", NO_VEHICLE, NO_VEHICLE)
+    """`aim` is the signal, and the leader and follower of the chosen gap."""
+    permitted = (left.reason in (CLEAR, ESCAPE), right.reason in (CLEAR, ESCAPE))
+    head = (stamp, mode, action, *why[:5], lane, speed, *permitted, acceleration)
+    values = (*head, *left, *right, *aim)
     return Decision(*values)

@@ -6,6 +6,7 @@ import numpy as np
 
 from drivestyle_ros.mode.settings import driving_mode
 from drivestyle_ros.planning.planner import Planner
+from drivestyle_ros.prediction.predictor import Predictor
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks
@@ -69,6 +70,8 @@ def frame(cars, time=0.0, road=TWO_LANES, mode="normal"):
         traffic,
         lateral_speed=column("lateral_speed"),
         acceleration=column("acceleration"),
+        **dict.fromkeys(("s_sd", "d_sd", "lateral_speed_sd"), np.zeros(count)),
+        speed_sd=np.where(traffic.valid, 0.0, traffic.speed_sd),
         age=time - column("born"),
         valid=traffic.valid & (column("valid") > 0),
     )
@@ -76,7 +79,8 @@ def frame(cars, time=0.0, road=TWO_LANES, mode="normal"):
     traits["time_observed"] = traffic.age
     styles = Styles(stamp, ids, column("style").astype(np.uint8), **traits)
     tendencies = Tendencies(stamp, ids, column("front_tendency"), column("rear_tendency"), ids, ids)
-    return traffic, styles, tendencies, driving_mode(mode, stamp)
+    predictions = Predictor().step(traffic, styles, tendencies)
+    return traffic, styles, tendencies, driving_mode(mode, stamp), predictions
 
 
 def decide(cars, **options):

@@ -22,7 +22,8 @@ from planning.situations import (
 )
 
 from drivestyle_ros.mode.result import MODES
-from drivestyle_ros.planning.gaps import MODEL_ERROR, REFUSALS
+from drivestyle_ros.planning.gate import OPENING_ROOM
+from drivestyle_ros.planning.guard import REFUSALS
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.planner import Planner
 from drivestyle_ros.planning.reasons import EXPLANATIONS
@@ -59,8 +60,10 @@ def test_the_floor_is_blind_to_style_and_no_mode_goes_under_it(car, belief, mode
     floors = [d.left_required_gap * (1 - d.left_style_share) for d in (one, other)]
     assert floors[0] == pytest.approx(floors[1])
     assert 0 <= one.left_style_share < 1
-    rear, front = (car, EGO) if car.s <= 0 else (EGO, car)
-    assert floors[0] > max(0.6 * rear.speed, 3 * (rear.speed - front.speed))
+    if car.s <= 0:
+        assert floors[0] > max(0.6 * car.speed, 2.5 * (car.speed - EGO.speed))
+    else:
+        assert floors[0] > 0.3 * EGO.speed + (EGO.speed**2 - car.speed**2) / (2 * 6)
 
 
 @many
@@ -104,10 +107,13 @@ def test_lost_information_keeps_the_larger_of_the_last_and_an_ordinary_margin(ca
         "dropout": [],
         "no position": [replace(fresh, s=math.nan)],
     }[loss]
-    planner = Planner()
+    planner = Planner(PlannerParameters(sensor_range_behind=200.0, sensor_range_ahead=200.0))
     drive(planner, [EGO, car], 0, 0.1)
     (after,) = drive(planner, [EGO, *later], 0.1, 0.2)
-    assert after.left_required_gap >= max(required(car, time=0.1), required(fresh, time=0.1)) - 1e-6
+    assert (
+        after.left_required_gap
+        >= max(required(car, time=0.1), required(fresh, time=0.1)) - OPENING_ROOM - 1e-6
+    )
 
 
 def test_a_margin_outlasts_repeated_id_switches_and_then_fades():
@@ -117,22 +123,19 @@ def test_a_margin_outlasts_repeated_id_switches_and_then_fades():
         return [EGO, behind(90, id=10 + min(int(time), 15), born=min(int(time), 15))]
 
     gaps = [d.left_required_gap for d in drive(Planner(PlannerParameters(25.0)), cars, 0, 27)]
-    assert min(gaps[:245]) == pytest.approx(gaps[0])
-    assert gaps[-1] == pytest.approx(required(behind(90)))
+    assert min(gaps[:245]) == pytest.approx(gaps[1])
+    assert gaps[-1] == pytest.approx(required(behind(90)) - OPENING_ROOM)
     assert gaps[-1] < gaps[0]
 
 
-@pytest.mark.parametrize(
-    ("speed", "headway", "power"), [(25, 1.6, 2.0), (27, 1.2, 2.6), (22, 2, 1.5)]
-)
-def test_at_the_required_gap_a_known_driver_brakes_at_about_the_limit(speed, headway, power):
-    """Against the Intelligent Driver Model, written out."""
-    exact = dict.fromkeys(("preferred_headway_sd", "usual_acceleration_sd", "usual_braking_sd"), 0)
-    car = behind(80, speed=speed, preferred_headway=headway, usual_acceleration=power, **exact)
-    given = PlannerParameters(risk=0.5, imposed_braking=2.0)
-    gap = Planner(given).step(*frame([EGO, car])).decision.left_required_gap
-    wanted = 2.2 + speed * headway + speed * (speed - 25) / (2 * math.sqrt(power * 2.8))
-    assert power * (wanted / gap) ** 2 == pytest.approx(2.0, rel=MODEL_ERROR)
+@many
+@given(st.floats(0, 40), st.floats(0, 40), st.floats(0.5, 6))
+def test_an_unknown_follower_gets_the_distance_of_un_regulation_79(speed, ego_speed, imposed):
+    cars = [replace(EGO, speed=ego_speed), behind(30, speed=speed, style=Style.UNKNOWN)]
+    given = PlannerParameters(imposed_braking=imposed, min_time_gap=0.3)
+    closing = max(speed - ego_speed, 0)
+    needed = Planner(given).step(*frame(cars)).decision.left_required_gap
+    assert needed >= 0.4 * closing + closing**2 / (2 * 3) + ego_speed
 
 
 def test_the_same_gap_is_taken_before_a_calm_driver_and_refused_before_an_aggressive_one():
@@ -146,7 +149,7 @@ def test_the_same_gap_is_taken_before_a_calm_driver_and_refused_before_an_aggres
 
 
 def test_an_erratic_leader_gets_more_room_beside_and_ahead():
-    steady, erratic = Car(2, 1, 28.0), Car(2, 1, 28.0, front_tendency=7.0)
+    steady, erratic = Car(2, 1, 20.0), Car(2, 1, 20.0, front_tendency=7.0)
     assert decide([EGO, steady]).left_margin > 0
     assert decide([EGO, erratic]).left_reason == "erratic_leader"
     following = [decide([EGO, replace(car, lane=2, s=50.0)]) for car in (steady, erratic)]

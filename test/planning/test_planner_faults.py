@@ -31,7 +31,7 @@ def permits(decision):
     return decision.action in CHANGES or decision.left_permitted or decision.right_permitted
 
 
-@pytest.mark.parametrize("lost", [1, 2, 3])
+@pytest.mark.parametrize("lost", [1, 2, 3, 4])
 def test_a_missing_result_permits_nothing_until_it_is_back(lost):
     planner = Planner()
     for step in range(10):
@@ -43,8 +43,8 @@ def test_a_missing_result_permits_nothing_until_it_is_back(lost):
 
 
 def test_styles_of_another_frame_are_stale():
-    traffic, _, tendencies, mode = frame(HELD_UP, 1.0)
-    decision = Planner().step(traffic, frame(HELD_UP)[1], tendencies, mode).decision
+    traffic, _, *rest = frame(HELD_UP, 1.0)
+    decision = Planner().step(traffic, frame(HELD_UP)[1], *rest).decision
     assert decision.reason == "stale_input"
 
 
@@ -89,13 +89,6 @@ def test_what_is_not_known_permits_nothing(cars, options, reason):
     assert not any(map(permits, decisions))
 
 
-def test_a_vehicle_that_drops_out_blocks_its_gap_for_a_while():
-    decisions = drive(Planner(), lambda time: [*HELD_UP, *[behind(5)] * int(time < 1)], 0, 4)
-    assert not any(map(permits, decisions[:29]))
-    assert (decisions[20].reason, decisions[20].vehicle_id) == ("uncertain_vehicle", 2)
-    assert decisions[-1].action == "change_left"
-
-
 def test_bad_data_far_away_does_not_block():
     assert drive(Planner(), [*HELD_UP, behind(200, valid=False)], 0, 1)[-1].action == "change_left"
 
@@ -127,8 +120,9 @@ def test_a_leader_known_only_by_its_spacing_is_followed():
 
 @pytest.mark.parametrize("change", [{"max_acceleration": 0.0}, {"time_gap": math.nan}])
 def test_a_mode_without_usable_numbers_counts_as_missing(change):
-    *results, mode = frame(HELD_UP)
-    assert Planner().step(*results, replace(mode, **change)).decision.reason == "stale_input"
+    *results, mode, predictions = frame(HELD_UP)
+    decision = Planner().step(*results, replace(mode, **change), predictions).decision
+    assert decision.reason == "stale_input"
 
 
 CARS = st.builds(

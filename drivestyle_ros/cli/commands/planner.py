@@ -27,7 +27,7 @@ _POLICIES = (
 def register(commands: Commands) -> None:
     parser = commands.add_evaluation(
         "planner",
-        "The planner against its peers in simulation; with INPUT, on lane changes that people made",
+        "The planner against its peers in simulation; with INPUT, on people's lane changes or gaps",
         "drivestyle evaluate planner --policies planner,lc2013 --scenarios ring --jobs 2",
         _evaluate,
     )
@@ -77,8 +77,11 @@ def _names(text: str) -> list[str]:
 
 def _evaluate(arguments: Namespace) -> Outcome:
     if arguments.inputs:
+        from drivestyle_ros.evaluation.planner.gaps import evaluate_gaps, is_gap_table
         from drivestyle_ros.evaluation.planner.human import evaluate_human_changes
 
+        if all(map(is_gap_table, arguments.inputs)):
+            return evaluate_gaps(arguments.inputs)
         return evaluate_human_changes(arguments.inputs, workers(arguments), arguments.seed)
     from drivestyle_ros.evaluation.planner.study import closed_loop
 

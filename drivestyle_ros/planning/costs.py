@@ -1,0 +1,164 @@
+"""What is wanted: a short list of costs, each weighed in m/s of speed given up to avoid it."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from drivestyle_ros.core.arrays import Floats, Record, Records, record
+from drivestyle_ros.mode.result import DrivingMode
+from drivestyle_ros.planning.bodies import gap_between
+from drivestyle_ros.planning.candidates import in_lane
+from drivestyle_ros.planning.guard import ERRATIC_TIME_GAP
+
+COSTS = (
+    "progress",  # m/s of mean speed lost over `look_ahead`
+    "change",  # 1 for a change of lane, 2 with edging
+    "comfort",  # m/s braked away to reach a gap
+    "imposed_braking",  # (m/s2)^2 of the follower's peak braking beyond 1 m/s2
+    "tailgater",  # 1 with a tailgater behind, more if it closes fast
+    "rival",  # chance that a vehicle from the lane beyond takes the same place
+    "lane_wanted",  # s until a change that must be made starts
+    "switching",  # 1 for another gap than in the last frame, more for the lane just left
+)
+COST = record(**dict.fromkeys(COSTS, float))
+
+TAILGATING = 1.0  # s, bumper to bumper
+TAILGATER_HEADWAY = 0.9  # s; a driver who prefers less settles about a second behind, or closer
+SOON = 5.0  # s over which an approach is extrapolated
+MIN_TAILGATING_SPEED = 8.0  # m/s; in a queue everybody is close
+QUEUE_SPACE = 7.0  # m that a standing car takes
+PATIENCE = 10.0  # s beside a gap, after which the rollouts' hope for it counts less and less
+NEVER = 1000.0  # s
+
+
+def weights(mode: DrivingMode, give_way_cost: float, required: bool) -> Floats:
+    """In the order of COSTS. A change that must be made is a matter of time, not of gain."""
+    if required:
+        return np.array((0.0, 1.0, 0.1, 2.0, give_way_cost, 0.0, 1.0, 5.0))
+    tailgater = give_way_cost and give_way_cost + mode.change_incentive
+    return np.array((1.0, mode.change_incentive, 0.3, 0.5, tailgater, 3.0, 0.0, 0.3))
+
+
+@njit(cache=True)
+def score(
+    scene: Records,
+    options: Records,
+    candidates: Records,
+    rules: Record,
+    incentive: float,
+    chosen: tuple[int, int, int],
+) -> Records:
+    """A COST for each candidate. `chosen` is the last side, with its gap's leader and follower."""
+    ego, costs = scene[0], np.zeros(len(candidates), COST)
+    kept = _lane_cost(scene, ego.d, rules)
+    costs[0].progress, costs[0].tailgater = kept
+    costs[0].lane_wanted, costs[0].switching = NEVER, chosen[0] != 0
+    for k in range(1, len(candidates)):
+        candidate, cost = candidates[k], costs[k]
+        option, leader = options[candidate.option], scene[candidate.leader]
+        follower = scene[candidate.follower]
+        cost.change, cost.comfort = 1 + candidate.edging, candidate.given_up
+        cost.imposed_braking, cost.lane_wanted = candidate.imposed, candidate.wait
+        in_vain = max(follower.tried - PATIENCE, 0.0) if candidate.follower else 0.0
+        cost.lane_wanted += 2 * in_vain
+        cost.comfort += in_vain
+        cost.progress, cost.tailgater = kept
+        if candidate.success:
+            start = leader.s if candidate.leader else math.inf
+            allowed = _allowed_speed(scene, option.centre, start, rules)
+            if (
+                not math.isnan(option.beyond)
+                and rules.desired_speed - allowed < kept[0] + incentive
+            ):
+                allowed = max(
+                    allowed, _allowed_speed(scene, option.beyond, ego.s, rules) - incentive
+                )
+            travel, time = candidate.arrival_s - ego.s, candidate.arrival_time
+            reached = _free_speed(travel, candidate.arrival_speed, time, rules)
+            cost.progress += candidate.success * (
+                rules.desired_speed - min(allowed, reached) - kept[0]
+            )
+            tailgated = candidate.follower and _tailgating(follower, ego) > 0
+            cost.tailgater += candidate.success * ((1.0 if tailgated else 0.0) - kept[1])
+        cost.rival = _rival(scene, option)
+        same_gap = (candidate.leader and leader.id == chosen[1]) or (
+            follower.id == chosen[2] if candidate.follower else chosen[2] < 0
+        )
+        other = option.side != chosen[0] or not same_gap or (option.edging and not candidate.edging)
+        cost.switching = other * (1 + option.edging / 2) + option.return_cost
+    return costs
+
+
+@njit(cache=True)
+def promising(
+    scene: Records, options: Records, rules: Record, incentive: float, tailgater_weight: float
+) -> Records:
+    """The lanes that might repay a change if the ego could be in them at once."""
+    progress, tailgater = _lane_cost(scene, scene[0].d, rules)
+    kept, worth = progress + tailgater_weight * tailgater, np.zeros(len(options), np.bool_)
+    for k, option in enumerate(options):
+        progress, tailgater = _lane_cost(scene, option.centre, rules)
+        if progress < kept + incentive and not math.isnan(option.beyond):
+            progress = min(progress, _lane_cost(scene, option.beyond, rules)[0] + incentive)
+        worth[k] = progress + 0.7 * incentive < kept
+    return options[worth]
+
+
+@njit(cache=True)
+def _lane_cost(scene: Records, centre: float, rules: Record) -> tuple[float, float]:
+    """The costs of progress and of a tailgater, were the ego in that lane now."""
+    ego, tailgating = scene[0], 0.0
+    for j in in_lane(scene, centre):
+        if scene[j].s <= ego.s:
+            tailgating = _tailgating(scene[j], ego)
+    speed = min(
+        _allowed_speed(scene, centre, ego.s, rules), _free_speed(0.0, ego.speed, 0.0, rules)
+    )
+    return rules.desired_speed - speed, tailgating
+
+
+@njit(cache=True)
+def _allowed_speed(scene: Records, centre: float, start: float, rules: Record) -> float:
+    """The mean speed over `look_ahead` behind all that is in that lane from `start` on."""
+    ego, allowed, places = scene[0], math.inf, 0
+    for j in in_lane(scene, centre):
+        body = scene[j]
+        if body.s >= start:
+            places += 1
+            speed, rear = body.mean_speed, body.s - (body.length - ego.length) / 2
+            kept = places * (QUEUE_SPACE + rules.time_gap * max(speed, 0.0))
+            kept += body.erratic * ERRATIC_TIME_GAP * max(speed, 0.0)
+            allowed = min(allowed, speed + (rear - ego.s - kept) / rules.look_ahead)
+    return allowed
+
+
+@njit(cache=True)
+def _free_speed(travel: float, speed: float, time: float, rules: Record) -> float:
+    """The mean speed over `look_ahead`, with an open road after `time` and `travel`."""
+    rest, power = max(rules.look_ahead - time, 0.0), 0.7 * rules.acceleration
+    gaining = min(max(rules.desired_speed - speed, 0.0) / power, rest)
+    speed = min(speed, rules.desired_speed)
+    travel += speed * rest + power * gaining * (rest - gaining / 2)
+    return float(min(travel / (time + rest), rules.desired_speed))
+
+
+@njit(cache=True)
+def _tailgating(follower: Record, ego: Record) -> float:
+    gap, closing = gap_between(ego, follower), max(follower.speed - ego.speed, 0.0)
+    if closing > 2 and gap < SOON * closing and follower.acceleration > -0.3 and follower.valid:
+        return 3.0
+    close = gap - closing * SOON < TAILGATING * follower.speed
+    pushy = follower.preferred_headway < TAILGATER_HEADWAY
+    return 1.0 if close and pushy and follower.speed > MIN_TAILGATING_SPEED else 0.0
+
+
+@njit(cache=True)
+def _rival(scene: Records, option: Record) -> float:
+    ego, chance = scene[0], 0.0
+    for body in scene[1:]:
+        beyond = (option.centre - body.d) * option.side
+        apart = body.s - ego.s + (body.speed - ego.speed) * SOON / 2
+        if 2 < beyond < 6 and abs(apart) < (body.length + ego.length) / 2 + ego.speed / 2:
+            chance = max(chance, body.p_change_left if option.side > 0 else body.p_change_right)
+    return chance

@@ -1,0 +1,42 @@
+"""When the advised motion would end in a collision, the way out that does least harm."""
+
+import math
+from typing import NamedTuple
+
+from drivestyle_ros.core.arrays import Record, Records
+from drivestyle_ros.planning.curve import Curve, curve_to
+from drivestyle_ros.planning.guard import harm
+from drivestyle_ros.planning.motion import ADVISED, UNBRAKED, drive
+
+SWERVING = 4.0  # m/s2 across the road
+REFUSED_GAP = 1.5  # m/s of impact speed that a gap which the guard refuses counts as
+WORTH_IT = 0.5  # m/s by which another way must do less harm
+
+
+class Way(NamedTuple):
+    lane: int  # 0 holds the present line
+    curve: Curve
+    motion: Records
+    binding: int  # the place in the scene of the body that holds the ego back, or 0
+
+
+def least_harmful(
+    scene: Records, advised: Way, lanes: list[tuple[int, float, bool]], rules: Record
+) -> tuple[Way, int]:
+    """The way to take, and the place of the body that `advised` would hit, or 0.
+
+    `lanes` are those that the ego may make for: number, d and whether the guard refuses it.
+    """
+    least, threat = harm(scene, advised.motion)
+    best, speed, duration = advised, scene["speed"].item(0), rules["change_duration"]
+    for lane, d, refused in lanes if threat else ():
+        if refused and lane and not scene["valid"][threat]:
+            continue  # a guess never opens a gap
+        gentle = curve_to(advised.curve, d, duration, rules["lateral_acceleration"], speed)
+        sharp = curve_to(advised.curve, d, 0.0, SWERVING, speed)
+        for curve, manner in ((gentle, ADVISED), (sharp, ADVISED), (sharp, UNBRAKED)):
+            way = Way(lane, curve, *drive(scene, curve, math.inf, 0.0, rules, manner))
+            found = harm(scene, way.motion)[0] + REFUSED_GAP * refused
+            if found < least - WORTH_IT:
+                best, least = way, found
+    return best, threat
