@@ -92,24 +92,24 @@
   ros__parameters:
     # Speed on a free road, unless the limit is lower (m/s)
     desired_speed: 33.3
-    # Accepted chance that the tightest gap asks more than imposed_braking of the follower
+    # Accepted chance that the follower brakes harder than predicted for a change
     risk: 0.05
     # The most braking that a change may ask of the new follower (m/s2)
     imposed_braking: 3.0
-    # The floor: no gap is shorter, whatever the style or mode (s)
+    # No follower is left less, whatever the style or mode (s)
     min_time_gap: 0.6
     # Lanes are compared by the mean speed that they allow for this long (s)
     look_ahead: 20.0
     # Speed given up to be rid of a tailgater; 0 never gives way (m/s)
     give_way_cost: 1.0
-    # Speed given up to keep out of the way of a driver twice as abrupt as usual; 0 ignores it (m/s)
-    abrupt_cost: 6.0
-    # A driver's sharp braking fades over this time; 0 forgets it at once (s)
-    braking_memory: 10.0
     # Pause after a change or an abort before the next change (s)
     cooldown: 2.0
     # Comfort limit of the path across the road (m/s2)
     max_lateral_acceleration: 1.8
+    # How far back every vehicle is seen; 0 means 60 m, or as far as one has been tracked (m)
+    sensor_range_behind: 0.0
+    # How far ahead every obstacle is seen; the ego can stop within it (m)
+    sensor_range_ahead: 120.0
     # How long a frame waits for its styles, tendencies and mode (s)
     join_wait: 0.2
     # With no frame for this long, the planner says so and permits nothing (s)
