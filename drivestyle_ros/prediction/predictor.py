@@ -137,7 +137,7 @@ def _vehicles(
     leader: Ints,
 ) -> Records:
     """With numbers that the other kernels can trust."""
-    vehicles = np.zeros(len(s), VEHICLE)
+    vehicles: Records = np.zeros(len(s), VEHICLE)
     for i, vehicle in enumerate(vehicles):
         vehicle.gap, vehicle.leader = math.inf, NO_VEHICLE
         if not (math.isfinite(s[i]) and abs(speed[i]) + abs(acceleration[i]) < ABSURD):

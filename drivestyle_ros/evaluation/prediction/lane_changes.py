@@ -47,11 +47,11 @@ def change_rows(trial: Trial, seed: int) -> Iterator[Row]:
     }
     for share in FALSE_ALARMS:
         caught = {
-            name: score[coming] > np.quantile(score[calm], 1 - share)
+            name: np.greater(score[coming], np.quantile(score[calm], 1 - share)).astype(float)
             for name, score in scores.items()
         }
         missed = trial.ratio(
-            rows[coming], ~caught["ours"], ~caught["constant_lateral_speed"] + 1e-9, seed
+            rows[coming], 1 - caught["ours"], 1 + 1e-9 - caught["constant_lateral_speed"], seed
         )
         yield {
             "changes": int(coming.sum()),

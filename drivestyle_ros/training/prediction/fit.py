@@ -80,9 +80,8 @@ def _fit_law(samples: Samples, rows: Flags) -> Floats:
     unled = samples.judged & np.isinf(samples.vehicles["gap"])
     used = np.flatnonzero(rows & (samples.led | unled))
     used = np.random.default_rng(0).permutation(used)[:MAX_SAMPLES]
-    drivers, vehicles, travelled = (
-        column[used] for column in (samples.drivers, samples.vehicles, samples.travelled)
-    )
+    drivers, vehicles = samples.drivers[used], samples.vehicles[used]
+    travelled = samples.travelled[used]
     drivers["p_idm"] = 0
     leaders = samples.leaders()
     seconds = np.arange(1, HORIZONS + 1)
@@ -109,7 +108,7 @@ def _fit_spread(samples: Samples, rows: Flags, law: Floats) -> Floats:
     def loss(found: Floats, size: Floats) -> tuple[float, Floats]:
         excess = size - cues @ found
         slope = weights * (COVERAGE - (excess < 0))
-        return slope @ excess, -slope @ cues
+        return float(slope @ excess), -slope @ cues
 
     start = np.zeros(cues.shape[1])
     return np.array([minimize(loss, start, (size,), jac=True).x for size in sizes.T])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.prediction.forecast import MOTION, STEP, STEPS, STEPS_PER_SECOND
 from drivestyle_ros.prediction.lane_changes import SIDES
 from drivestyle_ros.prediction.model import PredictionModel
-from drivestyle_ros.prediction.predictor import Predictor
+from drivestyle_ros.prediction.predictor import Predictor, Scene
 from drivestyle_ros.tendency.scorer import TendencyScorer
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
 from drivestyle_ros.traffic.smoothing import Smoother
@@ -61,15 +62,17 @@ def joined(parts: Sequence[Samples]) -> Samples:
         leader[leader != NO_VEHICLE] += start
         whole.recording[rows] += recordings
         whole.track[rows] += tracks
-        start, recordings = rows.stop, recordings + part.recording.max() + 1
-        tracks += part.track.max() + 1
+        start, recordings = rows.stop, recordings + int(part.recording.max()) + 1
+        tracks += int(part.track.max()) + 1
     return whole
 
 
 def _watch(recording: Recording, model: PredictionModel) -> Samples:
     smoother, scorer, predictor = Smoother(), TendencyScorer(), Predictor(model=model)
-    seen: dict[str, list[Floats]] = {name: [] for name in _COLUMNS}
-    scenes, primitives, chosen, leaders = [], [], [], []
+    seen: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
+    scenes: list[Scene] = []
+    chosen: list[int] = []
+    primitives, leaders = [], []
     due = row = 0
     for tracks in recording.frames():
         traffic = smoother.step(tracks)
