@@ -9,7 +9,7 @@ from numba import njit
 
 from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints, Records, record
 from drivestyle_ros.prediction import learning, yielding
-from drivestyle_ros.prediction.driver import DRIVER, OWN, average_driver
+from drivestyle_ros.prediction.driver import DRIVER, OWN, SHARED, average_driver
 from drivestyle_ros.prediction.forecast import (
     MOTION,
     STEPS,
@@ -34,7 +34,7 @@ SWERVING = 0.5  # m/s across the road, at which a driver may be following either
 EDGING = 0.2  # m/s across the road
 ABSURD = 1e3  # m/s or m/s2
 _OBSTACLE = int(Kind.OBSTACLE)
-_OWN, _FIELDS = len(OWN), len(DRIVER)
+_OWN, _FIELDS = len(OWN), len(OWN + SHARED)
 _MEMORY = record(history=learning.HISTORY, answer=yielding.ANSWER)
 
 
@@ -67,8 +67,8 @@ class Predictor:
         """Without styles or tendencies, `p_yield` starts from the population's."""
         scene, model = self.observe(traffic, styles, tendencies), self._model
         table = _predict(*scene, traffic.s, model.spread, model.change)
-        cushion = float(self._average["cushion"][0])
-        return Predictions(traffic.stamp, traffic.ids, *table, cushion, *self._law)
+        shared = [self._average["cushion"].item(), *self._law]
+        return Predictions(traffic.stamp, traffic.ids, *table, *shared)
 
     def observe(
         self, traffic: Traffic, styles: Styles | None = None, tendencies: Tendencies | None = None
