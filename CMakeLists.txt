@@ -27,7 +27,7 @@ add_custom_command(OUTPUT kernels.stamp DEPENDS ${sources} VERBATIM
 add_custom_target(forget_compiled_kernels ALL DEPENDS kernels.stamp)
 
 foreach(executable
-    adapter braking demo mode planner player recorder rqt smoothing stack style tendency views)
+    adapter braking demo mode planner player prediction recorder rqt smoothing stack style tendency views)
   configure_file(scripts/executable.in executables/${executable} @ONLY)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/executables/${executable}" DESTINATION lib/${PROJECT_NAME})
 endforeach()

@@ -1,47 +1,52 @@
-"""Tracks in to decision out over DDS, beside the same graph with stages that do nothing."""
+"""Tracks to decision over DDS, while the planner searches for a gap, beside a bare node."""
 
 import sys
 from typing import Any
 
 import numpy as np
+from nav_msgs.msg import Path
 
-from benchmarks.frames import RATE, SIZES, simulated_frames
+from benchmarks.frames import RATE, SIZES, dense_frames
 from benchmarks.live import STACK, LiveStack
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.messages import message_class, to_message
 from drivestyle_ros.nodes.warm_up import warm_up_pipeline
-from drivestyle_ros.planning.result import Decision
+from drivestyle_ros.planning.result import Decision, LaneRequest
 
 SECONDS = 40
-IDLE_STACK = [sys.executable, "-m", "benchmarks.idle_stack"]
+BARE_NODE = [sys.executable, "-m", "benchmarks.bare_node"]
 
 
 def run() -> list[dict[str, Any]]:
     warm_up_pipeline()
     rows = []
     for vehicles in SIZES:
-        frames = [to_message(tracks) for tracks in simulated_frames(vehicles, SECONDS)]
+        frames = [to_message(tracks) for tracks in dense_frames(vehicles, SECONDS)]
         layouts = {"one process": [list(STAGES)]}
         if vehicles == 64:
             layouts["a process each"] = [[role] for role in STAGES]
+        bare = _measure([BARE_NODE], frames)
         for layout, groups in layouts.items():
-            ours, idle = (_measure(command, groups, frames) for command in (STACK, IDLE_STACK))
+            ours = _measure([[*STACK, "--roles", *roles] for roles in groups], frames)
             rows.append(
                 {
                     "path": f"p99, {layout}",
                     "size": f"{vehicles} vehicles",
                     "ours_us": ours.pop("p99_us"),
-                    "reference_us": idle["p99_us"],
-                    "reference_p50_us": idle["p50_us"],
+                    "reference_us": bare["p99_us"],
+                    "reference_p50_us": bare["p50_us"],
                     **ours,
                 }
             )
     return rows
 
 
-def _measure(command: list[str], groups: list[list[str]], frames: list[Any]) -> dict[str, float]:
-    with LiveStack([[*command, "--roles", *roles] for roles in groups]) as stack:
+def _measure(commands: list[list[str]], frames: list[Any]) -> dict[str, float]:
+    with LiveStack(commands) as stack:
+        stack.arrivals(Path, topics.PATH, raw=True)  # so that the planner makes it
+        request = to_message(LaneRequest(0, "left"))
+        stack.publisher(type(request), topics.LANE_REQUEST).publish(request)
         answered = stack.arrivals(message_class(codec.type_name(Decision)), topics.DECISION)
         publisher = stack.publisher(type(frames[0]), topics.TRACKS)
         idle_cpu = stack.cpu_percent(lambda: stack.spin(3))
@@ -59,10 +64,14 @@ def _measure(command: list[str], groups: list[list[str]], frames: list[Any]) -> 
             for at, stamp in zip(sent, map(codec.stamp_of, frames), strict=True)
             if stamp in first
         ]
+        searching = [
+            bool(m.signal) and m.action == "keep" for _, m in answered if m.reason != "input_silent"
+        ]
         return {
             "p99_us": float(np.percentile(delays, 99)),
             "p50_us": float(np.median(delays)),
             "dropped": len(frames) - len(delays),
+            "searching_%": 100 * float(np.mean(searching)),
             "cpu_%": cpu,
             "idle_cpu_%": idle_cpu,
             "memory_mb": stack.memory_mb(),

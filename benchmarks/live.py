@@ -40,22 +40,37 @@ class LiveStack(ExitStack):
             process = self.enter_context(subprocess.Popen([*command, *quiet]))
             self.callback(process.terminate)
             self._processes.append(psutil.Process(process.pid))
-        # Each node subscribes to its input once it has warmed up.
-        while self._node.count_subscribers(f"{NAMESPACE}/{topics.TRAFFIC}") < 5:
+        # Each process subscribes to its input once it has warmed up.
+        inputs = [f"{NAMESPACE}/{topic}" for topic in (topics.TRACKS, topics.TRAFFIC)]
+        while not self._is_ready(inputs, len(commands)):
             if perf_counter() - started > 120:
                 raise TimeoutError("the stack did not start")
             self.spin(0.02)
         self.ready_after = perf_counter() - started
+
+    def _is_ready(self, inputs: list[str], processes: int) -> bool:
+        """The nodes of one process drop their subscriptions to each other as they begin to spin."""
+        readers = sum(map(self._node.count_subscribers, inputs))
+        return (
+            readers == processes
+            and self._node.count_publishers(f"{NAMESPACE}/{topics.DECISION}") > 0
+        )
 
     def publisher(self, message_type: type, topic: str) -> Any:
         publisher = self._node.create_publisher(message_type, topic, QUEUE)
         self.spin(2)
         return publisher
 
-    def arrivals(self, message_type: type, topic: str) -> list[tuple[float, Any]]:
+    def arrivals(
+        self, message_type: type, topic: str, raw: bool = False
+    ) -> list[tuple[float, Any]]:
         arrived: list[tuple[float, Any]] = []
         self._node.create_subscription(
-            message_type, topic, lambda message: arrived.append((perf_counter(), message)), QUEUE
+            message_type,
+            topic,
+            lambda message: arrived.append((perf_counter(), message)),
+            QUEUE,
+            raw=raw,
         )
         return arrived
 

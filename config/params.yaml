@@ -43,6 +43,8 @@
     adapt: true
     # Update `p_yield` from how a driver answers the ego
     learn_yielding: true
+    # How long a frame waits for styles and tendencies (s)
+    join_wait: 0.1
 
 /**/drivestyle_braking:
   ros__parameters:
@@ -110,10 +112,12 @@
     sensor_range_behind: 0.0
     # How far ahead every obstacle is seen; the ego can stop within it (m)
     sensor_range_ahead: 120.0
-    # How long a frame waits for its styles, tendencies and mode (s)
+    # How long a frame waits for the other stages (s)
     join_wait: 0.2
-    # With no frame for this long, the planner says so and permits nothing (s)
+    # Nothing is permitted after this long without a frame; slow sources get more (s)
     silence_timeout: 0.35
+    # Live tracks further behind the node's clock permit nothing (s)
+    max_age: 0.5
 
 /**/drivestyle_adapter:
   ros__parameters:
@@ -189,7 +193,7 @@
 
 /**/drivestyle_recorder:
   ros__parameters:
-    # A new folder for the tables and the report, written at shutdown
+    # A new folder for the tables and the report
     out: ""
     # How long a frame waits for its results (s)
     join_wait: 5.0

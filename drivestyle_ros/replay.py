@@ -18,7 +18,7 @@ from drivestyle_ros.io.datasets import recording_from_table
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.sources import open_input
 from drivestyle_ros.pipeline_inputs import Message, PipelineParameters
-from drivestyle_ros.report.folder import TABLES, RecordingWriter, write_summary
+from drivestyle_ros.report.folder import TABLES, RecordingWriter, append_to, write_summary
 from drivestyle_ros.report.tables import Tabulator
 
 if TYPE_CHECKING:
@@ -50,7 +50,9 @@ def replay_to_folder(
         messages = tqdm(
             source.messages(), source.name, source.frame_count, leave=False, disable=None, delay=1
         )
-        with closing(RecordingWriter(folder, prefix + source.name, source.names)) as writer:
+        with closing(
+            RecordingWriter(append_to(folder), prefix + source.name, source.names)
+        ) as writer:
             _tabulate(messages, pipeline, writer.tabulator, writer.warn)
             recordings.append(writer.summary(source.ego_id, source.road, source.notes))
     inputs = [{"path": str(path), "account": opened.account}]
@@ -107,5 +109,11 @@ def _tabulate(
         if isinstance(result, BrakeEvent):
             tabulator.add_event(result)
         else:
-            tabulator.add(result.traffic, result.styles, result.tendencies, result.plan.decision)
-    tabulator.finish(first_stamp or 0)
+            tabulator.add(
+                result.traffic,
+                result.styles,
+                result.tendencies,
+                result.predictions,
+                result.plan.decision,
+            )
+    tabulator.flush(first_stamp)

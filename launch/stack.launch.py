@@ -12,7 +12,7 @@ from launch import LaunchContext, LaunchDescription
 
 PACKAGE = "drivestyle_ros"
 CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
-STAGES = ("smoothing", "style", "tendency", "braking", "mode", "planner")
+STAGES = ("smoothing", "style", "tendency", "prediction", "braking", "mode", "planner")
 BAD_INPUT = 2  # exit status
 SWITCH = ["true", "false"]
 ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
@@ -22,7 +22,7 @@ ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
     "loop": ("false", "Play the input again and again", SWITCH),
     "params_file": ("", "ROS parameter file, such as a copy of config/params.yaml", None),
     "adapter": ("false", "Take tracks from Autoware's or CARLA's messages", SWITCH),
-    "out": ("", "A new folder for tables and report.html, written at shutdown", None),
+    "out": ("", "A new folder for tables and report.html", None),
     "layout": ("single", "The stages in one process, or one each", ["single", "separate"]),
     "namespace": ("", "Namespace of the nodes and their topics", None),
     "rviz": ("false", "Open RViz", SWITCH),

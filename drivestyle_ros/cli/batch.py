@@ -6,13 +6,13 @@ import shutil
 import traceback
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from drivestyle_ros import __version__
-from drivestyle_ros.core.outputs import require_unused, staged
+from drivestyle_ros.cli.claim import PARTS, Claim
+from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.formats import highd
@@ -20,9 +20,9 @@ from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.pipeline_inputs import PipelineParameters
 from drivestyle_ros.replay import replay_to_folder
-from drivestyle_ros.report.folder import merge, read_summary
+from drivestyle_ros.report.folder import SUMMARY, TABLES, merge, read_summary
 
-PARTS = ".parts"  # each finished input's results, kept until all inputs are finished
+_OUTPUTS = {SUMMARY, "report.html", *(f"{name}.csv" for name in TABLES)}
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,15 @@ def replay_files(
     """
     parts = out.absolute() / PARTS
     jobs = _jobs(inputs, parts, options or InputOptions(), parameters or PipelineParameters())
-    _require_resumable(out, jobs)
     existed = out.exists()
-    parts.mkdir(parents=True, exist_ok=True)
+    claim = Claim(out, {job.part.stem for job in jobs})
+    claim.require_own(_OUTPUTS)
     try:
         waiting = [job for job in jobs if not job.part.exists()]
         errors = (workers or Workers()).map(_replay, waiting, "inputs")
     finally:
-        with suppress(OSError):  # a folder that holds finished results stays
-            parts.rmdir()
+        if list(out.iterdir()) == [claim.file.parent] and len(list(parts.iterdir())) == 1:
+            shutil.rmtree(parts)  # it holds only the claim
             if not existed:
                 out.rmdir()
     failures = [
@@ -65,7 +65,7 @@ def replay_files(
     ]
     if len(failures) == len(jobs):
         raise InputError("\n".join(failure["error"] for failure in failures))
-    _publish([job.part for job in jobs if job.part.exists()], failures, out)
+    _publish([job.part for job in jobs if job.part.exists()], failures, claim)
     if not failures:
         shutil.rmtree(parts)
     return read_summary(out)
@@ -103,18 +103,6 @@ def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def _require_resumable(out: Path, jobs: Sequence[_Job]) -> None:
-    if not (out / PARTS).is_dir():
-        require_unused(out)
-        return
-    finished = {part.stem for part in (out / PARTS).glob("[!.]*")}
-    if not finished <= {job.part.stem for job in jobs}:
-        raise InputError(
-            f"{out}: holds an unfinished replay of other inputs or settings;"
-            " choose another --out or remove it"
-        )
-
-
 def _replay(job: _Job) -> str:
     """The reason for a failure, or nothing."""
     try:
@@ -127,11 +115,10 @@ def _replay(job: _Job) -> str:
     return ""
 
 
-def _publish(finished: Sequence[Path], failures: Sequence[dict[str, Any]], out: Path) -> None:
-    """It may replace only what an earlier attempt made from fewer of the same parts."""
+def _publish(finished: Sequence[Path], failures: Sequence[dict[str, Any]], claim: Claim) -> None:
     from drivestyle_ros.report.page import write_page  # not at the top: it loads Numba
 
-    draft = out / PARTS / ".merged"
+    draft = claim.file.with_name(".merged")
     shutil.rmtree(draft, ignore_errors=True)
     if len(finished) == 1 and not failures:
         finished[0].rename(draft)
@@ -139,5 +126,4 @@ def _publish(finished: Sequence[Path], failures: Sequence[dict[str, Any]], out: 
         draft.mkdir()
         merge(finished, draft, failures)
     write_page(draft)
-    for file in draft.iterdir():
-        file.replace(out / file.name)
+    claim.publish(draft)

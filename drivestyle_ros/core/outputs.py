@@ -15,10 +15,17 @@ def require_unused(target: Path) -> None:
         raise InputError(f"{target}: already exists; choose another --out or remove it")
 
 
-def first_unused(stem: str) -> Path:
+def first_unused(stem: str, suffix: str = "") -> Path:
     """`stem-1`, or the first later number that does not exist."""
-    paths = (Path(f"{stem}-{number}") for number in count(1))
+    paths = (Path(f"{stem}-{number}{suffix}") for number in count(1))
     return next(path for path in paths if not path.exists())
+
+
+def rewrite(file: Path, text: str) -> None:
+    """For a file of our own that changes: whatever happens, it holds the old text or the new."""
+    draft = file.with_name(f".{file.name}.draft")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(file)
 
 
 @contextmanager

@@ -29,14 +29,13 @@ class AdapterNode(StackNode):
         warm_up_reference_line()
         self._shared_line: ReferenceLine | None = None
         self._builder = PathBuilder()
-        self._publish = self.output(Tracks, topics.TRACKS)
+        self._publish = self.sender(Tracks, topics.TRACKS)
         self._lines = self.create_publisher(Path, topics.REFERENCE_LINE, LATCHED)
         self.listen(Odometry, given.odometry_topic, adapter.on_odometry, SENSOR)
         self.listen(object_type, given.objects_topic, self._on_objects, SENSOR)
         if topic := given.reference_line_topic:
             self.listen(Path, topic, adapter.on_path, SENSOR, required=False)
-            # Only this one gets a line that was latched earlier, and it matches no other publisher.
-            self.listen(Path, topic, adapter.on_path, LATCHED, required=False, watch_qos=False)
+            self.catch_up(Path, topic, lambda line, _: adapter.on_path(line))
 
     def _on_objects(self, message: Any) -> None:
         tracks = self._adapter.on_objects(message)

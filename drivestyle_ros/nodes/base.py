@@ -1,6 +1,7 @@
 """What all nodes share: declared parameters, guarded callbacks and diagnostics."""
 
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -18,7 +19,9 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import node_name
 from drivestyle_ros.nodes.health import READY, Health, InputHealth
-from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message
+from drivestyle_ros.nodes.losses import Losses
+from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message, with_info
+from drivestyle_ros.nodes.relay import Relay
 
 REPORT_PERIOD = 1.0  # s
 
@@ -30,7 +33,11 @@ class StackNode(Node):
         self.health = Health(monotonic())
         self.done: Future[bool] = Future()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # /clock stops with the player
-        self._required: list[Any] = []
+        self.relay = Relay()
+        self.outputs: set[str] = set()
+        self._readers: dict[Any, Callable[[Any], None]] = {}
+        self._required: set[Any] = set()
+        self._latchable: dict[str, tuple[type, Callable[[Any, Any], None]]] = {}
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, 10)
         self.every(REPORT_PERIOD, self._report)
 
@@ -54,9 +61,21 @@ class StackNode(Node):
     def every(self, period: float, callback: Callable[[], None]) -> Any:
         return self.create_timer(period, callback, clock=self._steady)
 
-    def output[Value](self, kind: type[Value], topic: str) -> Callable[[Value], None]:
+    def sender[Value](self, kind: type[Value], topic: str) -> Callable[[Value], None]:
+        """Publishes at once. Any thread may call it."""
         publisher = self.create_publisher(message_class(codec.type_name(kind)), topic, RELIABLE)
-        return lambda value: publisher.publish(to_message(value))
+
+        def send(value: Value) -> None:
+            if publisher.get_subscription_count():
+                publisher.publish(to_message(value))
+
+        return send
+
+    def output[Value](self, kind: type[Value], topic: str) -> Callable[[Value], None]:
+        """A stage's result, which nodes in this process get before it is published."""
+        send, name = self.sender(kind, topic), self.resolve_topic_name(topic)
+        self.outputs.add(name)
+        return lambda value: self.relay.hand_on(name, value, send)
 
     def input[Value](
         self,
@@ -69,24 +88,19 @@ class StackNode(Node):
         def decoded(message: Any) -> None:
             handle(codec.decode(kind, message))
 
-        return self.listen(message_class(codec.type_name(kind)), topic, decoded, qos, required)
+        message_type = message_class(codec.type_name(kind))
+        subscription = self.listen(message_type, topic, decoded, qos, required)
+        self._readers[subscription] = partial(self._guarded, topic, handle)
+        return subscription
 
-    def command[Value](
-        self,
-        kind: type[Value],
-        topic: str,
-        handle: Callable[[Value], object],
-        lasts: Callable[[Value], bool],
-    ) -> None:
-        """A restarted node takes up a command that `lasts` from a transient-local publisher."""
-
-        def restored(message: Any) -> None:
-            value = codec.decode(kind, message)
-            if not self.health.inputs[topic].received and lasts(value):
-                handle(value)
-
-        latched = self.input(kind, topic, handle, required=False).msg_type
-        self.listen(latched, topic, restored, LATCHED, required=False, watch_qos=False)
+    def share(self, relay: Relay, outputs: set[str]) -> None:
+        """What this process makes itself comes by `relay` from now on."""
+        self.relay = relay
+        for subscription, read in self._readers.items():
+            if subscription.topic_name in outputs:
+                relay.readers[subscription.topic_name].append(read)
+                self._required.discard(subscription)
+                self.destroy_subscription(subscription)
 
     def listen(
         self,
@@ -95,33 +109,66 @@ class StackNode(Node):
         handle: Callable[[Any], object],
         qos: QoSProfile = RELIABLE,
         required: bool = True,
-        watch_qos: bool = True,
     ) -> Any:
-        """Bad input costs its own message and no more."""
         source = self.health.inputs.setdefault(topic, InputHealth(required))
+        losses = Losses(lambda: subscription.get_publisher_count())
 
-        def guarded(message: Any) -> None:
-            start = monotonic()
-            try:
-                handle(message)
-            except InputError as error:
-                self.drop(f"{topic}: {error}")
-            self.health.handled(topic, start, monotonic())
+        @with_info
+        def received(message: Any, about: Any) -> None:
+            number = about["publication_sequence_number"]  # None where the middleware has none
+            if number and (lost := losses.before(number)):
+                self.drop(f"{topic}: lost in transport or in a full queue", lost)
+            self._guarded(topic, handle, message)
 
         def mismatched(event: Any) -> None:
-            if watch_qos:
-                source.qos_mismatch = qos_policy_name_from_kind(event.last_policy_kind)
+            source.qos_mismatch = qos_policy_name_from_kind(event.last_policy_kind)
 
-        def lost(event: Any) -> None:
-            self.drop(f"{topic}: lost in transport", event.total_count_change)
-
-        events = SubscriptionEventCallbacks(incompatible_qos=mismatched, message_lost=lost)
-        subscription = self.create_subscription(
-            message_type, topic, guarded, qos, event_callbacks=events
+        events = SubscriptionEventCallbacks(
+            incompatible_qos=mismatched, matched=lambda _: self._look_for_latched()
+        )
+        subscription: Any = self.create_subscription(
+            message_type, topic, received, qos, event_callbacks=events
         )
         if required and qos is RELIABLE:
-            self._required.append(subscription)
+            self._required.add(subscription)
         return subscription
+
+    def catch_up(self, message_type: type, topic: str, handle: Callable[[Any, int], None]) -> None:
+        """Also hands over what a transient-local publisher sent earlier, and when it did.
+
+        It waits for such a publisher, because any other would warn of the subscription's QoS.
+        """
+
+        @with_info
+        def received(message: Any, about: Any) -> None:
+            try:
+                handle(message, about["source_timestamp"])
+            except InputError as error:
+                self.drop(f"{topic}: {error}")
+
+        self._latchable[self.resolve_topic_name(topic)] = message_type, received
+
+    def _look_for_latched(self) -> None:
+        for topic in list(self._latchable):
+            publishers = self.get_publishers_info_by_topic(topic)
+            if any(found.qos_profile.durability == LATCHED.durability for found in publishers):
+                message_type, received = self._latchable.pop(topic)
+                self.create_subscription(message_type, topic, received, LATCHED)
+
+    def _guarded(self, topic: str, handle: Callable[[Any], object], value: Any) -> None:
+        """Bad input costs its own message and no more."""
+        start = monotonic()
+        try:
+            handle(value)
+        except InputError as error:
+            self.drop(f"{topic}: {error}")
+        self.health.handled(topic, start, monotonic())
+
+    def fault(self, subject: str, cause: str) -> None:
+        """An error that stands until its subject has another cause, or none."""
+        if cause and cause != self.health.faults.get(subject):
+            self.get_logger().error(cause)
+        self.health.faults[subject] = cause
 
     def drop(self, cause: str, count: int = 1) -> None:
         self.health.dropped(cause, monotonic(), count)
@@ -143,6 +190,7 @@ class StackNode(Node):
         """Called once the node has stopped spinning."""
 
     def _report(self) -> None:
+        self._look_for_latched()  # the graph may learn of a publisher after the match
         level, summary, values = self.health.report(monotonic())
         values[READY] = str(all(source.get_publisher_count() for source in self._required))
         status = DiagnosticStatus(

@@ -50,7 +50,8 @@ def main() -> int:
             **vars(input_options(arguments)),
         )
         inputs = [{"path": str(arguments.input), "account": player.opened.account}]
-        recorder = RecorderNode(player.source.name, player.source.notes, inputs, out=str(out))
+        about = {"notes": player.source.notes, "inputs": inputs, "names": player.source.names}
+        recorder = RecorderNode(player.source.name, about, out=str(out))
 
         def watch_stack() -> None:
             if stack.poll() is not None:

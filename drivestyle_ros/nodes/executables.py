@@ -21,6 +21,7 @@ from rclpy.utilities import remove_ros_args
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros.configuration import NODE_PARAMETERS, STAGES
+from drivestyle_ros.nodes.relay import Relay
 
 if TYPE_CHECKING:
     from drivestyle_ros.nodes.base import StackNode
@@ -74,12 +75,14 @@ def spin(nodes: Sequence[StackNode]) -> bool:
             done.set_result(False)
 
     _on_stop_signals(stop)
+    relay, outputs = Relay(), {topic for node in nodes for topic in node.outputs}
     gc.freeze()  # a full collection over Numba's objects would stall a frame, and the exit
     with ExitStack() as closing:
         for node in nodes:
             closing.callback(node.destroy_node)
             closing.callback(node.close)
             node.done = done
+            node.share(relay, outputs)
             executor.add_node(node)
             node.start()
         closing.callback(executor.shutdown)

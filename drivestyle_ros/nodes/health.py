@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-SILENT_AFTER = 1.0
+SILENT_AFTER = 1.5  # longer than the period of the slowest source
 PROBLEM_SHOWN_FOR = 5.0
 READY = "connected"
 
@@ -27,6 +27,8 @@ class InputHealth:
 class Health:
     reported_at: float
     inputs: dict[str, InputHealth] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)
+    values: dict[str, str] = field(default_factory=dict)
     drops: int = 0
     _slowest: float = 0.0
     _problem: str = ""
@@ -45,7 +47,10 @@ class Health:
     def report(self, now: float) -> tuple[Level, str, dict[str, str]]:
         """Rates and latency cover the time since the last report."""
         values = {"latency (ms, worst)": f"{self._slowest * 1e3:.2f}", "drops": str(self.drops)}
-        findings = [(Level.WARN, self._problem)] if now < self._problem_until else []
+        values |= self.values
+        findings = [(Level.ERROR, cause) for cause in self.faults.values() if cause]
+        if now < self._problem_until:
+            findings.append((Level.WARN, self._problem))
         for topic, source in self.inputs.items():
             age = None if source.last_seen is None else now - source.last_seen
             rate = (source.received - source.reported) / (now - self.reported_at)

@@ -11,11 +11,7 @@ from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.join import StampJoin
 from drivestyle_ros.planning.reasons import INPUT_SILENT
 from drivestyle_ros.planning.result import Decision
-from drivestyle_ros.style.result import Styles
-from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import Traffic
-
-VIEWED_RESULTS = {Styles: topics.STYLES, Tendencies: topics.TENDENCIES, Decision: topics.DECISION}
 
 
 def answers_a_frame(value: Any) -> bool:
@@ -59,8 +55,12 @@ class JoinedInputs:
         if self._accept(value):
             self._join.add(value, monotonic())
             self._deliver(monotonic())
-            if self._join.waiting and self._timer.is_canceled():
-                self._timer.reset()
+            if isinstance(value, Traffic):
+                self._node.relay.afterwards(self._watch_deadlines)
+
+    def _watch_deadlines(self) -> None:
+        if self._join.waiting and self._timer.is_canceled():
+            self._timer.reset()
 
     def _check_deadlines(self) -> None:
         self._deliver(monotonic())

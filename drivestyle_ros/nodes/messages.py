@@ -1,7 +1,8 @@
 """rclpy's side of the codec, and the quality of service of each kind of topic."""
 
 from array import array
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
 from importlib import import_module
 from typing import Any
 
@@ -46,3 +47,16 @@ FACTORY = _Factory()
 
 def to_message(value: Any) -> Any:
     return codec.encode(value, FACTORY)
+
+
+def with_info(handle: Callable[[Any, Any], None]) -> Callable[..., None]:
+    """A subscription's callback that is given the message and what DDS knows about it.
+
+    rclpy asks for two parameters, but the events executor of 7.1 and 9.1 passes one pair.
+    """
+
+    @wraps(handle)  # the signature that rclpy sees
+    def callback(*taken: Any) -> None:
+        handle(*(taken[0] if len(taken) == 1 else taken))
+
+    return callback

@@ -44,7 +44,7 @@ class PlayerNode(StackNode):
         self._stopping, self._decided = Event(), Event()
         self._sent = -LATE_LIMIT
         self._outputs: dict[type, Callable[[Any], None]] = {
-            kind: self.output(kind, topic) for kind, topic in TOPIC_OF.items()
+            kind: self.sender(kind, topic) for kind, topic in TOPIC_OF.items()
         }
         self._ticks = settings.publish_clock and self.create_publisher(Clock, topics.CLOCK, 10)
         if line := self.source.reference_line:

@@ -1,73 +1,66 @@
-"""Writes what the running graph published as the same tables and report that `replay` writes."""
+"""Writes what the running graph publishes as the same tables and report that `replay` writes."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from drivestyle_ros.braking.result import BrakeEvent
-from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros import topics
 from drivestyle_ros.io.ros.node_parameters import RecorderParameters
 from drivestyle_ros.nodes.base import StackNode
-from drivestyle_ros.nodes.joined import VIEWED_RESULTS, JoinedInputs, answers_a_frame
-from drivestyle_ros.report.folder import RecordingWriter, write_summary
+from drivestyle_ros.nodes.joined import JoinedInputs, answers_a_frame
+from drivestyle_ros.planning.result import Decision
+from drivestyle_ros.prediction.result import Predictions
+from drivestyle_ros.report.journal import Journal
 from drivestyle_ros.report.page import write_page
-from drivestyle_ros.traffic.frames import NO_VEHICLE, Traffic
-from drivestyle_ros.traffic.road import Road
+from drivestyle_ros.style.result import Styles
+from drivestyle_ros.tendency.result import Tendencies
+
+RESULTS = {
+    Styles: topics.STYLES,
+    Tendencies: topics.TENDENCIES,
+    Predictions: topics.PREDICTIONS,
+    Decision: topics.DECISION,
+}
+SAVE_PERIOD = 1.0  # s
 
 
 class RecorderNode(StackNode):
     def __init__(
-        self,
-        name: str = "live",
-        notes: Sequence[str] = (),
-        inputs: Sequence[dict[str, Any]] = (),
-        **overrides: Any,
+        self, name: str = "live", about: dict[str, Any] | None = None, **overrides: Any
     ) -> None:
+        """`about` holds the `Journal`'s further arguments."""
         super().__init__("recorder", **overrides)
         settings = self.declared(RecorderParameters)
         if not settings.out:
             raise InputError("parameter out: name a new folder for the results")
-        self._name, self._notes, self._inputs = name, notes, inputs
-        self._recordings: list[dict[str, Any]] = []
-        self._last: Traffic | None = None
-        self._first_onset: int | None = None
-        self._staging = ExitStack()
-        self._folder = self._staging.enter_context(staged(Path(settings.out)))
-        self._folder.mkdir()
-        self._writer = RecordingWriter(self._folder, name)
+        self._journal = journal = Journal(Path(settings.out).expanduser(), name, **(about or {}))
         self._joined = JoinedInputs(
-            self, VIEWED_RESULTS, settings.join_wait, self._on_frame, accept=answers_a_frame
+            self, RESULTS, settings.join_wait, journal.add, accept=answers_a_frame
         )
-        self.input(BrakeEvent, topics.BRAKE_EVENTS, self._on_event, required=False)
+        self.input(BrakeEvent, topics.BRAKE_EVENTS, journal.add_event, required=False)
+        self.every(SAVE_PERIOD, self._save)
 
     def drop(self, cause: str, count: int = 1) -> None:
         super().drop(cause, count)
-        self._writer.warn(cause)
+        self._journal.warn(cause, count)
 
     def close(self) -> None:
-        self._joined.flush()
-        self._end_recording()
-        write_summary(self._folder, self._inputs, self._recordings, parameters={})
-        write_page(self._folder)
-        self._staging.close()
+        folder = self._journal.folder
+        try:
+            with self._journal:
+                self._joined.flush()
+                self._journal.save()
+            write_page(folder)
+        except OSError as error:
+            raise InputError(
+                f"{folder}: {error}. What was written is kept: run `drivestyle report` on it"
+            ) from error
 
-    def _on_frame(self, traffic: Traffic, *results: Any) -> None:
-        if self._last and traffic.stamp <= self._last.stamp:  # a loop, a seek or a restart
-            self._end_recording()
-            name = f"{self._name} {len(self._recordings) + 1}"
-            self._writer = RecordingWriter(self._folder, name)
-        self._last = traffic
-        self._writer.tabulator.add(traffic, *results)
-
-    def _on_event(self, event: BrakeEvent) -> None:
-        self._first_onset = self._first_onset or event.onset
-        self._writer.tabulator.add_event(event)
-
-    def _end_recording(self) -> None:
-        ego_id, road = (self._last.ego_id, self._last.road) if self._last else (NO_VEHICLE, Road())
-        with closing(self._writer) as writer:
-            writer.tabulator.finish(self._first_onset or 0)
-            self._recordings.append(writer.summary(ego_id, road, self._notes))
+    def _save(self) -> None:
+        try:
+            self._journal.save()
+        except OSError as error:
+            self.fault("out", f"cannot write to {self._journal.folder}: {error}")
+        else:
+            self.fault("out", "")

@@ -9,7 +9,7 @@ from visualization_msgs.msg import MarkerArray
 
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.nodes.base import StackNode
-from drivestyle_ros.nodes.joined import VIEWED_RESULTS, JoinedInputs, answers_a_frame
+from drivestyle_ros.nodes.joined import JoinedInputs, answers_a_frame
 from drivestyle_ros.nodes.markers import Scene
 from drivestyle_ros.nodes.messages import FACTORY, RELIABLE, message_class
 from drivestyle_ros.nodes.paths import follow_reference_line
@@ -18,6 +18,7 @@ from drivestyle_ros.style.result import STYLE_NAMES, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic
 
+RESULTS = {Styles: topics.STYLES, Tendencies: topics.TENDENCIES, Decision: topics.DECISION}
 PLACES = ("leader", "follower", "left_leader", "left_follower", "right_leader", "right_follower")
 CAMERA_FRAME = "drivestyle_view"
 AUDIENCE_PERIOD = 0.5  # s between looks for subscribers
@@ -42,7 +43,7 @@ class ViewsNode(StackNode):
         watched = any(view.get_subscription_count() for view in (self._markers, self._neighbours))
         if watched and not self._inputs:
             self._inputs = JoinedInputs(
-                self, VIEWED_RESULTS, JOIN_WAIT, self._on_frame, required=False, accept=self._screen
+                self, RESULTS, JOIN_WAIT, self._on_frame, required=False, accept=self._screen
             )
         elif self._inputs and not watched:
             self._inputs.destroy()

@@ -5,12 +5,13 @@ No stage is imported at the top, so that a node loads only the kernels that it r
 
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.settings import driving_mode
+from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks, Traffic
@@ -53,7 +54,7 @@ def warm_up_traffic() -> Traffic:
     return _filled(Traffic, **measured, **neighbours, lane=lane, valid=true, sized=true)
 
 
-def warm_up_planner_inputs() -> tuple[Traffic, Styles, Tendencies, DrivingMode]:
+def warm_up_drivers() -> tuple[Traffic, Styles, Tendencies]:
     traffic = warm_up_traffic()
     same = {"stamp": traffic.stamp, "ids": traffic.ids}
     primitives = np.zeros(3, np.int64)
@@ -61,13 +62,19 @@ def warm_up_planner_inputs() -> tuple[Traffic, Styles, Tendencies, DrivingMode]:
         traffic,
         _filled(Styles, **same, style=np.full(3, Style.ORDINARY, np.uint8)),
         _filled(Tendencies, **same, front_primitive=primitives, rear_primitive=primitives),
-        driving_mode("normal", traffic.stamp),
     )
 
 
-def _filled[Frame: (Traffic, Styles, Tendencies)](result: type[Frame], /, **given: Any) -> Frame:
-    """Every column that is not given holds ones: only its type matters to Numba."""
-    ones: dict[str, Any] = {item.name: np.ones(3) for item in fields(result)}
+def warm_up_planner_inputs() -> tuple[Traffic, Styles, Tendencies, DrivingMode, Predictions]:
+    traffic, styles, tendencies = warm_up_drivers()
+    predictions = _filled(Predictions, stamp=traffic.stamp, ids=traffic.ids)
+    return traffic, styles, tendencies, driving_mode("normal", traffic.stamp), predictions
+
+
+def _filled[Result](result: type[Result], /, **given: Any) -> Result:
+    """Every field that is not given holds ones: only its type matters to Numba."""
+    hints = get_type_hints(result)
+    ones = {name: 1.0 if hint is float else np.ones(3) for name, hint in hints.items()}
     return result(**(ones | given))
 
 

@@ -3,7 +3,6 @@
 ESCAPE = "escape"
 INPUT_SILENT = "input_silent"
 OLD_INPUT = "old_input"
-COMMANDS_LOST = "commands_lost"
 
 EXPLANATIONS = {
     # Why a change is advised.
@@ -47,5 +46,4 @@ EXPLANATIONS = {
     "stale_input": "the style, tendency, prediction or mode for this frame is missing",
     INPUT_SILENT: "no tracks are arriving",
     OLD_INPUT: "the tracks are too old to act on",
-    COMMANDS_LOST: "a veto may have been lost in a restart",
 }

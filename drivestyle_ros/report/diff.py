@@ -11,7 +11,7 @@ from drivestyle_ros.core.spreadsheet import as_text
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.tables.reader import LINE, Column, read_chunks
-from drivestyle_ros.report.folder import FORMAT_VERSION, SUMMARY, read_summary
+from drivestyle_ros.report.folder import SUMMARY, read_summary
 
 REPLAYS = ("first", "second")
 TOLERANCE = 0.001  # above the tables' rounding
@@ -82,12 +82,9 @@ def compare(first: Path, second: Path) -> dict[str, Any]:
 class _Replay:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        if not (folder / SUMMARY).is_file():
-            cause = f"it has no {SUMMARY}" if folder.is_dir() else "it is not a folder"
-            raise InputError(f"{folder}: not the --out folder of a finished replay: {cause}")
+        summary = read_summary(folder)
         try:
-            summary = read_summary(folder)
-            version, recordings = summary["format_version"], summary["recordings"]
+            recordings = summary["recordings"]
             names = pl.Series([recording["name"] for recording in recordings], dtype=pl.String)
             self._decided = any(recording["digest"]["actions"] for recording in recordings)
             self.parameters = {
@@ -97,8 +94,6 @@ class _Replay:
             }
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{folder / SUMMARY}: not a replay's summary: {error!r}") from error
-        if version != FORMAT_VERSION:
-            raise InputError(f"{folder}: format {version}, not {FORMAT_VERSION}; replay it again")
         in_tables = as_text(pl.lit(names)).str.strip_chars()
         self.names: list[str] = pl.select(in_tables).to_series().to_list()
         self.renamed: dict[str, str] = {}

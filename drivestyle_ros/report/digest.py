@@ -32,7 +32,8 @@ class Digest:
                 self._first_of_kind.setdefault((row["action"], row["reason"]), row)
         elif table.height:
             last = table.row(-1, named=True)
-            self._braking = {"events": table.height, **{k: last[k] for k in ("style", "derived")}}
+            events = self._braking.get("events", 0) + table.height
+            self._braking = {"events": events, **{k: last[k] for k in ("style", "derived")}}
 
     def as_dict(self) -> dict[str, Any]:
         latest = self._latest[0].fill_nan(None)

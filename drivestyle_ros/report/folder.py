@@ -11,10 +11,12 @@ from typing import Any
 
 import polars as pl
 
+from drivestyle_ros.core.outputs import rewrite
 from drivestyle_ros.core.spreadsheet import write_csv
+from drivestyle_ros.errors import InputError
 from drivestyle_ros.report.digest import Digest
 from drivestyle_ros.report.plain import plain
-from drivestyle_ros.report.tables import Tabulator
+from drivestyle_ros.report.tables import Emit, Tabulator
 from drivestyle_ros.traffic.road import Road
 
 FORMAT_VERSION = 1
@@ -24,12 +26,20 @@ DECIMALS = 4
 MAX_WARNINGS = 20  # distinct ones per recording
 
 
-class RecordingWriter:
-    """Appends one recording to the tables in `folder`."""
+def append_to(folder: Path) -> Emit:
+    def append(name: str, table: pl.DataFrame) -> None:
+        with (folder / f"{name}.csv").open("ab") as file:
+            write_csv(table, file, header=file.tell() == 0, decimals=DECIMALS)
 
-    def __init__(self, folder: Path, name: str, names: Mapping[int, str] | None = None) -> None:
+    return append
+
+
+class RecordingWriter:
+    """Hands one recording's tables to `append`, in a thread of its own, and sums them up."""
+
+    def __init__(self, append: Emit, name: str, names: Mapping[int, str] | None = None) -> None:
         self._names = names or {}
-        self._folder = folder
+        self._append = append
         self._name = " ".join(name.splitlines())  # a row of a table stays one line
         self._digest = Digest()
         self._warnings: Counter[str] = Counter()
@@ -37,9 +47,9 @@ class RecordingWriter:
         self._writing: deque[Future[None]] = deque()
         self.tabulator = Tabulator(self._name, self._write_behind, names)
 
-    def warn(self, text: str) -> None:
+    def warn(self, text: str, count: int = 1) -> None:
         listed = text in self._warnings or len(self._warnings) < MAX_WARNINGS
-        self._warnings[text if listed else "further warnings"] += 1
+        self._warnings[text if listed else "further warnings"] += count
 
     def summary(self, ego_id: int, road: Road, notes: Iterable[str]) -> dict[str, Any]:
         """Waits for the tables to be written."""
@@ -67,8 +77,7 @@ class RecordingWriter:
 
     def _write(self, name: str, table: pl.DataFrame) -> None:
         self._digest.add(name, table)
-        with (self._folder / f"{name}.csv").open("ab") as file:
-            write_csv(table, file, header=file.tell() == 0, decimals=DECIMALS)
+        self._append(name, table)
 
 
 def write_summary(
@@ -83,11 +92,20 @@ def write_summary(
         "recordings": recordings,
         "parameters": parameters,
     }
-    (folder / SUMMARY).write_text(json.dumps(plain(summary), indent=1) + "\n", encoding="utf-8")
+    rewrite(folder / SUMMARY, json.dumps(plain(summary), indent=1) + "\n")
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
-    summary: dict[str, Any] = json.loads((folder / SUMMARY).read_bytes())
+    if not (folder / SUMMARY).is_file():
+        cause = f"it has no {SUMMARY}" if folder.is_dir() else "it is not a folder"
+        raise InputError(f"{folder}: not the --out folder of a finished replay: {cause}")
+    try:
+        summary: dict[str, Any] = json.loads((folder / SUMMARY).read_bytes())
+        version = summary["format_version"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder / SUMMARY}: not a replay's summary: {error!r}") from error
+    if version != FORMAT_VERSION:
+        raise InputError(f"{folder}: format {version}, not {FORMAT_VERSION}; replay it again")
     return summary
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from drivestyle_ros import __version__
+from drivestyle_ros.core.outputs import first_unused, staged
 from drivestyle_ros.core.spreadsheet import as_text
 from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.report.colours import STYLE_COLOURS, STYLE_SYMBOLS
@@ -27,7 +28,8 @@ _SCRIPTS = (  # in the order in which they depend on each other
 )
 
 
-def write_page(folder: Path) -> None:
+def write_page(folder: Path, target: Path | None = None) -> Path:
+    """Without a `target` it goes into the folder, under a name that is not taken."""
     # "<" is escaped so that no text of the user's can end the script element.
     data = json.dumps(_contents(folder), separators=(",", ":")).replace("<", "\\u003c")
     page = Template(_asset("page.html")).substitute(
@@ -35,7 +37,13 @@ def write_page(folder: Path) -> None:
         data=data,
         script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
     )
-    (folder / PAGE).write_text(page, encoding="utf-8")
+    if not target:
+        target = folder / PAGE
+        if target.exists():
+            target = first_unused(str(target.with_suffix("")), target.suffix)
+    with staged(target) as draft:
+        draft.write_text(page, encoding="utf-8")
+    return target
 
 
 def _asset(name: str) -> str:
@@ -44,7 +52,7 @@ def _asset(name: str) -> str:
 
 def _contents(folder: Path) -> dict[str, Any]:
     summary = read_summary(folder)
-    decisions = with_changes(read_results(folder / "decisions.csv"))
+    decisions = with_changes(read_results((folder / "decisions.csv").read_bytes()))
     snapshots = take_snapshots(folder / "vehicles.csv", decisions)
     recordings = summary["recordings"]
     names = pl.Series([recording["name"] for recording in recordings], dtype=pl.String)
@@ -66,6 +74,6 @@ def _contents(folder: Path) -> dict[str, Any]:
             "snapshots": pack(snapshots.frames),
             "vehicles": pack(vehicles.drop("recording", "time")),
             "decisions": pack(thin_decisions(decisions)),
-            "brakings": pack(read_results(folder / "brake_events.csv")),
+            "brakings": pack(read_results((folder / "brake_events.csv").read_bytes())),
         },
     }

@@ -1,6 +1,5 @@
 """Reads back the tables that a replay wrote."""
 
-from pathlib import Path
 from typing import Any, get_type_hints
 
 import polars as pl
@@ -20,11 +19,17 @@ _NOT_FLOAT: dict[str, Any] = {
 }
 
 
-def read_results(source: Path | bytes) -> pl.DataFrame:
+def whole_lines(text: bytes) -> bytes:
+    """A recorder that was killed, or ran out of disk, may have stopped within a line."""
+    return text[: text.rfind(b"\n") + 1]
+
+
+def read_results(text: bytes) -> pl.DataFrame:
     """Types are given, since a column may be empty for a long time and a name may be a number."""
-    names = pl.scan_csv(source, infer_schema=False, glob=False).collect_schema().names()
+    source = whole_lines(text)
+    names = pl.scan_csv(source, infer_schema=False).collect_schema().names()
     schema = {
         name: pl.String if name.endswith("_id") else _NOT_FLOAT.get(name, pl.Float64)
         for name in names
     }
-    return pl.read_csv(source, schema=schema, glob=False)
+    return pl.read_csv(source, schema=schema)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from drivestyle_ros.core.arrays import Ints
-from drivestyle_ros.report.page_reading import read_results
+from drivestyle_ros.report.page_reading import read_results, whole_lines
 
 MAX_STEADY_ROWS = 150_000  # of vehicles.csv
 MAX_CHANGE_ROWS = 75_000
@@ -133,7 +133,7 @@ def _frames(file: IO[bytes], header: bytes) -> Iterator[tuple[_Frame, bool]]:
 def _pieces(file: IO[bytes], header: bytes) -> Iterator[tuple[str, float, int, memoryview]]:
     """Runs of rows of one recording and time. A frame that straddles two blocks gives two."""
     schema = read_results(header).schema
-    blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(), b"")
+    blocks = iter(lambda: whole_lines(file.read(BLOCK_BYTES) + file.readline()), b"")
     for block in blocks:
         keys = pl.read_csv(block, has_header=False, schema=schema, columns=[0, 1])
         runs = keys.select(pl.struct(pl.all()).rle().alias("run")).unnest("run").unnest("value")

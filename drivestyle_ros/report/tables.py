@@ -11,6 +11,7 @@ import polars as pl
 from drivestyle_ros.braking.result import BrakeEvent
 from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.planning.result import Decision
+from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import STYLE_NAMES, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
@@ -29,8 +30,14 @@ DECISION_COLUMNS = (
     *("recording", "time", "mode", "action", "reason", "vehicle_id", "gap", "required_gap"),
     "ego_id",
 )
-IDS = "^.*(vehicle|ego)_id$"
+IDS = "^.*_id$"
 _MOTION = ("ids", "s", "d", "lane", "speed", "acceleration", "length", "width", "kind")
+_PER_VEHICLE = {
+    Traffic: _MOTION,
+    Styles: tuple(get_type_hints(Styles)),
+    Tendencies: tuple(get_type_hints(Tendencies)),
+    Predictions: ("s_in_5s", "s_in_5s_sd"),
+}
 _KIND_NAMES = [kind.name.lower() for kind in Kind]
 _SCALARS = {int: pl.Int64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
 
@@ -44,7 +51,9 @@ class Tabulator:
         self._recording = recording
         self._emit = emit
         self._origin: int | None = None
-        self._frames: list[tuple[Traffic, Styles | None, Tendencies | None]] = []
+        self._frames: list[
+            tuple[Traffic, Styles | None, Tendencies | None, Predictions | None]
+        ] = []
         self._rows = 0
         self._decisions: list[Decision] = []
         self._egos: list[int] = []
@@ -55,47 +64,45 @@ class Tabulator:
         traffic: Traffic,
         styles: Styles | None,
         tendencies: Tendencies | None,
+        predictions: Predictions | None,
         decision: Decision | None,
     ) -> None:
         """None is a result that never arrived."""
         if self._origin is None:
             self._origin = traffic.stamp
-        self._frames.append((traffic, styles, tendencies))
+        self._frames.append((traffic, styles, tendencies, predictions))
         self._rows += len(traffic.ids)
         if decision and traffic.ego_row != NO_VEHICLE:
             self._decisions.append(decision)
             self._egos.append(traffic.ego_id)
         if self._rows >= CHUNK_ROWS or len(self._frames) >= CHUNK_FRAMES:
-            self._flush()
+            self.flush()
 
     def add_event(self, event: BrakeEvent) -> None:
         self._events.append(event)
 
-    def finish(self, first_stamp: int = 0) -> None:
-        """Time counts from `first_stamp` in a recording that has no tracks."""
-        if self._origin is None:
-            self._origin = first_stamp
-        self._flush()
+    def flush(self, first_stamp: int | None = None) -> None:
+        """With no tracks so far, time counts from `first_stamp`, or else from the first braking."""
+        if self._origin is None and self._events:
+            self._origin = self._events[0].onset if first_stamp is None else first_stamp
         events = _records(BrakeEvent, self._events).with_columns(self._seconds("onset"))
-        self._emit("brake_events", self._labelled(events, ("recording", "time")))
-
-    def _flush(self) -> None:
         decisions = _records(Decision, self._decisions).with_columns(
-            pl.col("^.*vehicle_id$").replace(NO_VEHICLE, None),
+            pl.col(IDS).replace(NO_VEHICLE, None),
             ego_id=pl.Series(self._egos, dtype=pl.Int64),
         )
         self._emit("vehicles", self._labelled(self._vehicles(), VEHICLE_COLUMNS))
         self._emit("decisions", self._labelled(decisions, DECISION_COLUMNS))
-        self._frames, self._rows, self._decisions, self._egos = [], 0, [], []
+        self._emit("brake_events", self._labelled(events, ("recording", "time")))
+        self._frames, self._rows, self._decisions, self._egos, self._events = [], 0, [], [], []
 
     def _vehicles(self) -> pl.DataFrame:
         counts = [len(frame[0].ids) for frame in self._frames]
         stamps = np.array([frame[0].stamp for frame in self._frames], np.int64)
         columns: dict[str, Any] = {"stamp": np.repeat(stamps, counts)}
-        for position, kind in enumerate((Traffic, Styles, Tendencies)):
+        for position, (kind, wanted) in enumerate(_PER_VEHICLE.items()):
             hints = get_type_hints(kind)
             results = [frame[position] for frame in self._frames]
-            for name in _MOTION if kind is Traffic else hints:
+            for name in wanted:
                 if name not in columns:
                     columns[name] = _column(name, hints[name], results, counts)
         for name, names in (("style", STYLE_NAMES), ("kind", _KIND_NAMES)):
@@ -110,7 +117,7 @@ class Tabulator:
         return timed.select(*first, pl.exclude(*first, "stamp"))
 
     def _seconds(self, stamp: str) -> pl.Expr:
-        return (pl.col(stamp) - self._origin) / SECOND
+        return (pl.col(stamp) - (self._origin or 0)) / SECOND
 
 
 def _column(name: str, hint: Any, results: list[Any], counts: list[int]) -> np.ndarray[Any, Any]:

@@ -73,9 +73,11 @@ def test_a_bad_file_loses_no_other_and_a_rerun_resumes(inputs, tmp_path, capsys)
 def test_an_unfinished_replay_is_not_replaced_by_another(inputs, tmp_path, capsys):
     out = tmp_path / "out"
     assert replay([inputs[0], tmp_path / "missing.csv"], out) == 2
-    assert replay(inputs[1:], out) == 2
-    assert "unfinished replay of other inputs" in capsys.readouterr().err
+    for others in (inputs[1:], inputs):
+        assert replay(others, out) == 2
+        assert "unfinished replay of other inputs" in capsys.readouterr().err
     assert recordings(out) == ["a"]
+    assert replay(inputs[:1], out) == 0  # without the input that failed
 
 
 def test_a_folder_in_use_is_refused(inputs, tmp_path, capsys):
@@ -125,3 +127,34 @@ def test_an_unforeseen_fault_in_one_file_loses_no_other(inputs, tmp_path, monkey
     assert replay(inputs[:2], tmp_path / "out") == 2
     assert "ZeroDivisionError" in capsys.readouterr().err
     assert recordings(tmp_path / "out") == ["b"]
+
+
+@pytest.mark.parametrize("name", ["decisions.csv", "report.html"])
+def test_a_rerun_does_not_replace_a_file_that_the_user_changed(inputs, tmp_path, capsys, name):
+    out = tmp_path / "out"
+    inputs[1].unlink()
+    assert replay(inputs[:2], out) == 2
+    (out / name).write_text("my notes")
+    shutil.copy(DEMO_SCENE, inputs[1])
+    assert replay(inputs[:2], out) == 2
+    assert f"{name}: this replay did not write it" in capsys.readouterr().err
+    (out / name).rename(out / "notes")
+    assert replay(inputs[:2], out) == 0
+    assert (out / "notes").read_text() == "my notes"
+
+
+def test_a_file_that_appears_during_a_replay_is_not_replaced(inputs, tmp_path, monkeypatch):
+    def meanwhile(*arguments, real=batch.replay_to_folder):
+        (tmp_path / "out/summary.json").write_text("my notes")
+        real(*arguments)
+
+    monkeypatch.setattr(batch, "replay_to_folder", meanwhile)
+    assert replay(inputs[:1], tmp_path / "out") == 2
+    assert (tmp_path / "out/summary.json").read_text() == "my notes"
+
+
+def test_a_folder_that_only_looks_unfinished_is_refused(inputs, tmp_path):
+    (tmp_path / "out/.parts").mkdir(parents=True)
+    (tmp_path / "out/vehicles.csv").write_text("my notes")
+    assert replay(inputs[:1], tmp_path / "out") == 2
+    assert (tmp_path / "out/vehicles.csv").read_text() == "my notes"

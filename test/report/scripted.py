@@ -9,7 +9,8 @@ import numpy as np
 from drivestyle_ros.braking.result import BrakeEvent
 from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.planning.result import Decision
-from drivestyle_ros.report.folder import RecordingWriter, write_summary
+from drivestyle_ros.prediction.result import Predictions
+from drivestyle_ros.report.folder import RecordingWriter, append_to, write_summary
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
@@ -83,7 +84,10 @@ def frame(time, refused=False, follower_style=Style.AGGRESSIVE, ego_id=EGO):
             left_required_gap=24.5,
             left_style_share=0.4,
         )
-    return traffic, styles, tendencies, decision
+    predictions = filled(
+        Predictions, 3, **common, s_in_5s=traffic.s + 5 * SPEED, s_in_5s_sd=np.full(3, 4.2)
+    )
+    return traffic, styles, tendencies, predictions, decision
 
 
 def drive(seconds=60, refused_from=41.0, refused_until=43.0, **options):
@@ -102,13 +106,13 @@ def write_results(folder, recordings, inputs=(), parameters=None):
     folder.mkdir(exist_ok=True)
     summaries = []
     for name, items in recordings.items():
-        writer = RecordingWriter(folder, name)
+        writer = RecordingWriter(append_to(folder), name)
         for item in items:
             if isinstance(item, BrakeEvent):
                 writer.tabulator.add_event(item)
             else:
                 writer.tabulator.add(*item)
-        writer.tabulator.finish(START)
+        writer.tabulator.flush(START)
         summaries.append(writer.summary(EGO, ROAD, [f"a note on {name}"]))
     write_summary(folder, inputs, summaries, parameters or {})
     return folder

@@ -68,6 +68,22 @@ def car(page, vehicle_id):
     return page.locator(f"#road [data-vehicle='{vehicle_id}']")
 
 
+def test_the_chosen_gap_and_a_prediction_are_shown(show):
+    *others, decision = frame(0)
+    decision = replace(decision, signal="left", gap_follower_id=FOLLOWER)
+    page = show({"drive": [(*others, decision), frame(0.1)]}, place=f"#time=0&vehicle={LEADER}")
+    says(page, "#chosen-gap", "Signalling left", f"ahead of vehicle {FOLLOWER}")
+    says(page, "#vehicle", "100.0 ± 4.2")
+
+
+def test_an_earlier_release_s_folder_is_shown(visit, data, tmp_path):
+    write_page(data / "stored/024deef/results", tmp_path / "report.html")
+    page = visit(tmp_path)
+    says(page, "#decision", "Advice")
+    page.locator("#decision [data-vehicle]").first.click()
+    says(page, "#vehicle", "aggressiveness")
+
+
 def test_an_engineer_finds_why_a_gap_was_refused_at_second_41(show):
     page = show({"drive": drive()})
     page.fill("#time", "40.9")

@@ -16,7 +16,7 @@ LIMITS_ARE_SET_EACH_TIME = settings(suppress_health_check=[HealthCheck.function_
 
 
 def snapshots_of(folder):
-    decisions = with_changes(read_results(folder / "decisions.csv"))
+    decisions = with_changes(read_results((folder / "decisions.csv").read_bytes()))
     return take_snapshots(folder / "vehicles.csv", decisions)
 
 
@@ -34,7 +34,7 @@ def test_whole_frames_within_the_limit_with_every_change_and_both_ends(
     monkeypatch.setattr(page_thinning, "MAX_STEADY_ROWS", limit)
     monkeypatch.setattr(page_thinning, "BLOCK_BYTES", block)
     kept = snapshots_of(folder)
-    whole = read_results(folder / "vehicles.csv")
+    whole = read_results((folder / "vehicles.csv").read_bytes())
     expected = whole.join(kept.frames, ["recording", "time"], how="semi", maintain_order="left")
     assert_frame_equal(kept.rows.drop("snapshot"), expected)
     assert kept.frames["time"].gather(kept.rows["snapshot"]).equals(kept.rows["time"])
@@ -56,7 +56,7 @@ def test_more_recordings_than_fit_are_left_out(tmp_path, monkeypatch):
 
 def test_only_the_first_lap_of_a_loop_is_kept(tmp_path):
     write_results(tmp_path, {"looped": drive(1) + drive(1)})
-    decisions = with_changes(read_results(tmp_path / "decisions.csv"))
+    decisions = with_changes(read_results((tmp_path / "decisions.csv").read_bytes()))
     expected = [k / 10 for k in range(10)]
     assert (
         decisions["time"].to_list() == snapshots_of(tmp_path).frames["time"].to_list() == expected
@@ -66,7 +66,9 @@ def test_only_the_first_lap_of_a_loop_is_kept(tmp_path):
 def test_thinned_decisions_give_the_same_verdict_at_every_time(tmp_path, monkeypatch):
     monkeypatch.setattr(page_thinning, "MAX_STEADY_DECISIONS", 10)
     frames = [frame(k / 10, refused=k % 37 == 5) for k in range(300)]
-    whole = read_results(write_results(tmp_path, {"drive": frames}) / "decisions.csv")
+    whole = read_results(
+        (write_results(tmp_path, {"drive": frames}) / "decisions.csv").read_bytes()
+    )
     thinned = thin_decisions(with_changes(whole))
     assert len(thinned) < 50
     held = whole.select(pl.col("time").sort()).join_asof(thinned.sort("time"), on="time")

@@ -27,7 +27,12 @@ EXECUTABLES = Path(get_package_prefix("drivestyle_ros")) / "lib" / "drivestyle_r
 DEEP = QoSProfile(depth=5000)
 TIMEOUT = 45  # s; only a failing test waits this long
 # For tests of results, in which a busy machine must not look like a fault.
-PATIENT = {"mode:join_wait": 60, "planner:join_wait": 60, "planner:silence_timeout": 60}
+PATIENT = {
+    "prediction:join_wait": 60,
+    "mode:join_wait": 60,
+    "planner:join_wait": 60,
+    "planner:silence_timeout": 60,
+}
 _numbers = count()
 
 
@@ -48,6 +53,11 @@ class Graph(ExitStack):
         self._reports = self.collect_messages(DiagnosticArray, topics.DIAGNOSTICS)
         self.decisions = self.collect(Decision, topics.DECISION)
 
+    def other_node(self, name):
+        node = rclpy.create_node(name, namespace=self.namespace, context=self.node.context)
+        self.callback(node.destroy_node)
+        return node
+
     def start(self, executable, *arguments, parameters=None):
         """Keys of `parameters` are `role:name`."""
         command = [EXECUTABLES / executable, *arguments, "--ros-args"]
@@ -66,7 +76,12 @@ class Graph(ExitStack):
         log = self.folder / f"process-{len(self._logs)}.log"
         with log.open("wb") as file:
             process = subprocess.Popen(
-                command, stdout=file, stderr=file, cwd=self.folder, start_new_session=True
+                command,
+                stdout=file,
+                stderr=file,
+                cwd=self.folder,
+                env=os.environ | {"ROS_HOME": str(self.folder / "ros")},
+                start_new_session=True,
             )
         self._logs[process] = log
         self.callback(lambda: _refuse_own_warnings(log.read_text()))
@@ -128,7 +143,7 @@ class Graph(ExitStack):
             nonlocal resend_at
             if time.monotonic() > resend_at:  # the tracks' subscription is best effort
                 self.publish(topics.TRACKS, tracks)
-                resend_at = time.monotonic() + 5
+                resend_at = time.monotonic() + 2
             fresh = self.decisions[seen:]
             return [d for d in fresh if d.stamp == tracks.stamp and d.reason != "input_silent"]
 

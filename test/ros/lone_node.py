@@ -29,7 +29,7 @@ if __name__ == "__main__":
             callbacks.setdefault(subscription.msg_type.__name__, subscription.callback)
         for value in values:
             if callback := callbacks.get(type(value).__name__):
-                callback(to_message(value))
+                callback(to_message(value), {"publication_sequence_number": None})
         report = {"at_start": at_start, "at_end": kernels(), "modules": list(sys.modules)}
         report["received"] = sum(source.received for source in node.health.inputs.values())
         print(json.dumps(report))

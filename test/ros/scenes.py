@@ -54,6 +54,10 @@ class Drive:
     def run(self, frames, ids=(EGO, LEADER, FOLLOWER)):
         return [self.graph.decide(self.next(ids)) for _ in range(frames)]
 
+    def until(self, condition):
+        """Commands and frames travel on different topics, so either may arrive first."""
+        self.graph.wait(lambda: condition(self.run(1)[0]))
+
     def settle(self, ids=(EGO, LEADER, FOLLOWER)):
         """The decision after long enough for every hold and memory of a fault to have passed."""
         return self.run(70, ids)[-1]

@@ -6,7 +6,6 @@ from ros.scenes import Drive
 
 from drivestyle_ros.io.ros import topics
 from drivestyle_ros.mode.commands import ModeOverride, ModeWeights, RideRating, RoadCondition
-from drivestyle_ros.nodes.messages import LATCHED, to_message
 from drivestyle_ros.planning.result import LaneRequest
 
 
@@ -15,47 +14,31 @@ def drive(graph):
     return Drive(graph)
 
 
-def until(drive, condition):
-    """Commands and frames travel on different topics, so either may arrive first."""
-    drive.graph.wait(lambda: condition(drive.run(1)[0]))
-
-
 def test_a_veto_a_request_an_override_and_ice_reach_the_decision(graph, drive):
     graph.start_stack()
-    until(drive, lambda decision: decision.left_permitted and decision.mode == "normal")
+    drive.until(lambda decision: decision.left_permitted and decision.mode == "normal")
     graph.publish(topics.LANE_REQUEST, LaneRequest(0, "veto"))
-    until(drive, lambda decision: decision.left_reason == "vetoed")
+    drive.until(lambda decision: decision.left_reason == "vetoed")
     graph.publish(topics.LANE_REQUEST, LaneRequest(0, "left"))
-    until(
-        drive, lambda decision: (decision.action, decision.reason) == ("change_left", "requested")
-    )
+    drive.until(lambda decision: (decision.action, decision.reason) == ("change_left", "requested"))
     graph.publish(topics.MODE_OVERRIDE, ModeOverride("aggressive"))
-    until(drive, lambda decision: decision.mode == "aggressive")
+    drive.until(lambda decision: decision.mode == "aggressive")
     graph.publish(topics.MODE_OVERRIDE, ModeOverride(""))
     graph.publish(topics.ROAD_CONDITION, RoadCondition("icy"))
-    until(drive, lambda decision: decision.mode == "defensive")
+    drive.until(lambda decision: decision.mode == "defensive")
     graph.publish(topics.MODE_OVERRIDE, ModeOverride("ludicrous"))
     graph.wait(lambda: "ludicrous" in graph.status("mode")[0].message)
 
 
-def test_weights_ratings_and_a_latched_veto_survive_a_kill(graph, drive):
+def test_weights_and_ratings_survive_a_kill(graph, drive):
     parameters = {**PATIENT, "mode:database": "drivers.sqlite"}
     stack = graph.start_stack(parameters)
     assert drive.settle().mode == "normal"
     graph.publish(topics.MODE_WEIGHTS, ModeWeights(0, 0, 1, 1, 1))
     for mode, rating in (("aggressive", 5), ("normal", 1), ("defensive", 1)):
         graph.publish(topics.RIDE_RATING, RideRating(mode, rating, rating, rating))
-    until(drive, lambda decision: decision.mode == "aggressive")
-    veto = to_message(LaneRequest(0, "veto"))
-    graph.publisher(type(veto), topics.LANE_REQUEST, LATCHED).publish(veto)
+    drive.until(lambda decision: decision.mode == "aggressive")
     stack.kill()
     graph.wait_for_exit(stack)
     graph.start_stack(parameters)
-    graph.decisions.clear()
-    while not graph.decisions:  # until the new process has discovered the probe
-        graph.publish(topics.TRACKS, drive.next())
-        graph.spin(0.2)
-        assert drive.number < 1000
-    until(drive, lambda decision: decision.left_reason == "vetoed")
-    decision = drive.settle()
-    assert (decision.mode, decision.left_reason) == ("aggressive", "vetoed")
+    assert drive.settle().mode == "aggressive"

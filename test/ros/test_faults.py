@@ -159,11 +159,12 @@ def test_without_an_ego_nothing_is_permitted(drive, ids):
         assert not decision.left_permitted
 
 
-def test_traffic_from_a_faulty_publisher_is_refused(drive):
-    wrong = replace(Smoother().step(drive.next()), leader=np.array([10**9, -7, 3]))
-    drive.graph.publish(topics.TRAFFIC, wrong)
-    drive.run(1)
-    assert "row" in drive.graph.status("planner")[0].message
+def test_traffic_from_a_faulty_publisher_is_refused(graph):
+    graph.start("planner")
+    graph.publish(
+        topics.TRAFFIC, replace(Smoother().step(frame(0)), leader=np.array([10**9, -7, 3]))
+    )
+    graph.wait(lambda: "row" in graph.status("planner")[0].message)
 
 
 def test_the_planner_says_within_half_a_second_that_its_input_is_lost(graph):
@@ -195,7 +196,7 @@ def test_the_planner_says_within_half_a_second_that_its_input_is_lost(graph):
     graph.wait(lambda: drive.run(1)[0].left_permitted)
 
 
-@pytest.mark.parametrize("role", ["style", "braking"])
+@pytest.mark.parametrize("role", ["prediction", "braking"])
 def test_a_killed_stage_stops_changes_until_it_is_back(graph, role):
     stage = graph.start(role)
     graph.start_stack({}, roles=[other for other in STAGES if other != role])

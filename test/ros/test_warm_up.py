@@ -21,6 +21,7 @@ STAGE_MODULES = {
     "smoothing": "drivestyle_ros.traffic.smoothing",
     "style": "drivestyle_ros.style.recogniser",
     "tendency": "drivestyle_ros.tendency.scorer",
+    "prediction": "drivestyle_ros.prediction.predictor",
     "braking": "drivestyle_ros.braking.classifier",
     "mode": "drivestyle_ros.mode.selector",
     "planner": "drivestyle_ros.planning.planner",
@@ -36,6 +37,7 @@ def drive(tmp_path_factory):
     for number, tracks in enumerate(frames):
         step = pipeline.step(tracks)
         values += [tracks, step.traffic, step.styles, step.tendencies, step.braking, step.mode]
+        values.append(step.predictions)
         values.append(BrakeSignal(tracks.stamp, 3.0 * (tracks.stamp // SECOND % 3 == 1)))
         if number == 60:
             values.append(LaneRequest(tracks.stamp, "left"))

@@ -21,7 +21,7 @@ NODE_PARAMETERS: dict[str, tuple[type[Parameters], ...]] = {
     "smoothing": (SmoothingParameters,),
     "style": (StyleParameters,),
     "tendency": (TendencyParameters,),
-    "prediction": (PredictionParameters,),
+    "prediction": (PredictionParameters, ros.PredictionNodeParameters),
     "braking": (BrakingParameters, ros.BrakingNodeParameters),
     "mode": (ModeParameters, ros.ModeNodeParameters),
     "planner": (PlannerParameters, ros.PlannerNodeParameters),

@@ -24,12 +24,23 @@ class ModeNodeParameters(Parameters):
 
 
 @dataclass(frozen=True)
-class PlannerNodeParameters(Parameters):
+class PredictionNodeParameters(Parameters):
     join_wait: float = parameter(
-        0.2, "How long a frame waits for its styles, tendencies and mode", "s", _WAIT
+        0.1, "How long a frame waits for styles and tendencies", "s", _WAIT
     )
+
+
+@dataclass(frozen=True)
+class PlannerNodeParameters(Parameters):
+    join_wait: float = parameter(0.2, "How long a frame waits for the other stages", "s", _WAIT)
     silence_timeout: float = parameter(
-        0.35, "With no frame for this long, the planner says so and permits nothing", "s", _WAIT
+        0.35,
+        "Nothing is permitted after this long without a frame; slow sources get more",
+        "s",
+        _WAIT,
+    )
+    max_age: float = parameter(
+        0.5, "Live tracks further behind the node's clock permit nothing", "s", (0.001, 3600)
     )
 
 
@@ -49,5 +60,5 @@ class PlayerParameters(Parameters):
 
 @dataclass(frozen=True)
 class RecorderParameters(Parameters):
-    out: str = path_parameter("A new folder for the tables and the report, written at shutdown")
+    out: str = path_parameter("A new folder for the tables and the report")
     join_wait: float = parameter(5.0, "How long a frame waits for its results", "s", _WAIT)

@@ -17,6 +17,15 @@ function gapText({ gap, required_gap: required, style_share: share }) {
   return `gap ${amount(gap, "m")}, required ${amount(required, "m")}${share ? `, ${percent(share)} of it for style` : ""}`;
 }
 
+function chosenGap({ signal, gap_leader_id: leader, gap_follower_id: follower }) {
+  const parts = [
+    signal && [`Signalling ${signal}. `],
+    leader != null && ["The chosen gap is behind ", vehicleLink(leader), ". "],
+    follower != null && ["The ego goes ahead of ", vehicleLink(follower), "."],
+  ].filter(Boolean);
+  return parts.length > 0 && html("p", { id: "chosen-gap" }, parts.flat());
+}
+
 function drawDecision(recording, decision, vehicles) {
   if (!decision) {
     const { decisions } = recording;
@@ -55,6 +64,7 @@ function drawDecision(recording, decision, vehicles) {
       ` · ${decision.mode} mode · target lane ${decision.target_lane} · target speed ${amount(decision.target_speed, "m/s")}`,
     ),
     verdict("advice", "Advice", decision.action, decision),
+    chosenGap(decision),
     sides,
   );
 }
@@ -82,6 +92,10 @@ function drawVehicle(recording, id, vehicle, width) {
       percent(row[`p_${style}`]),
     ]),
     ["aggressiveness, 0 to 1", amount(row.aggressiveness, "", 2)],
+    [
+      "predicted to cover in 5 s",
+      row.s_in_5s == null ? "–" : `${amount(row.s_in_5s - row.s)} ± ${amount(row.s_in_5s_sd, "m")}`,
+    ],
     ...Object.entries(ROLES).map(([role, top]) => [
       `${role} tendency, 1 to ${top}`,
       amount(row[`${role}_tendency`]),

@@ -1,0 +1,32 @@
+"""One node that answers each frame with an empty decision: the cost of DDS and rclpy alone."""
+
+from typing import Any
+
+from drivestyle_ros.msg import Decision, Tracks
+from rclpy.experimental import EventsExecutor
+from rclpy.node import Node
+
+from drivestyle_ros.io.ros import topics
+from drivestyle_ros.nodes.executables import ros_context
+from drivestyle_ros.nodes.messages import RELIABLE, SENSOR
+
+
+def answer_frames() -> None:
+    node = Node("bare")
+    publisher = node.create_publisher(Decision, topics.DECISION, RELIABLE)
+
+    def answer(tracks: Any) -> None:
+        publisher.publish(Decision(header=tracks.header))
+
+    node.create_subscription(Tracks, topics.TRACKS, answer, SENSOR)
+    executor = EventsExecutor()
+    executor.add_node(node)
+    try:
+        executor.spin()
+    except KeyboardInterrupt:
+        executor.shutdown()
+
+
+if __name__ == "__main__":
+    with ros_context():
+        answer_frames()
