@@ -12,7 +12,8 @@ from drivestyle_ros.braking.result import BrakeEvent
 from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.prediction.result import Predictions
-from drivestyle_ros.style.result import STYLE_NAMES, Styles
+from drivestyle_ros.style.result import OBSERVED, STYLE_NAMES, Styles
+from drivestyle_ros.style.traits import TRAITS
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
 
@@ -105,6 +106,9 @@ class Tabulator:
             for name in wanted:
                 if name not in columns:
                     columns[name] = _column(name, hints[name], results, counts)
+        for trait in TRAITS:
+            assumed = columns[f"{trait}_evidence"] < OBSERVED
+            columns[trait][assumed] = columns[f"{trait}_sd"][assumed] = np.nan
         for name, names in (("style", STYLE_NAMES), ("kind", _KIND_NAMES)):
             codes = np.where(columns[name] < len(names), columns[name], 0)
             columns[name] = pl.Series(names, dtype=pl.Enum(names)).gather(codes)

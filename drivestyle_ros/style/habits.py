@@ -19,8 +19,8 @@ CRAWL, FLOWING = 3.0, 20.0  # m/s
 SWERVE = 0.3  # m/s sideways
 RELAXATION, UNSETTLED = 15.0, 0.1  # s to reach a chosen gap, and the weight at first
 
-# Every driver starts with this much of the usual behaviour.
-PRIOR_TIME, USUAL_CLOSING, USUAL_RESPONSE = 1.5, 1.0, 0.6  # s, m/s and 1/s
+# Every driver starts with this much of the usual behaviour, as fitted to US-101 and I-80.
+PRIOR_TIME, PRIOR_CLOSING, USUAL_RESPONSE = 1.5, 20.0, 0.63  # s, m closed or opened, and 1/s
 # The headway that the usual spacing comes to, and its logarithm's change per SD of closeness.
 HABITUAL_HEADWAY, HEADWAY_PER_CLOSENESS = 1.22, -0.42
 
@@ -64,12 +64,15 @@ def closeness(habits: Record) -> float:
 
 
 @njit(cache=True, error_model="numpy")
-def log_headway(habits: Record) -> float:
-    return math.log(HABITUAL_HEADWAY) + HEADWAY_PER_CLOSENESS * closeness(habits)
+def headway(habits: Record) -> tuple[float, float]:
+    """Its logarithm, and how much of it is the driver's own evidence."""
+    logarithm = math.log(HABITUAL_HEADWAY) + HEADWAY_PER_CLOSENESS * closeness(habits)
+    return logarithm, habits.following / (habits.following + PRIOR_TIME)
 
 
 @njit(cache=True, error_model="numpy")
-def log_response(habits: Record) -> float:
-    """Typical acceleration over typical closing speed, which a reaction delay does not shrink."""
-    usual = PRIOR_TIME * USUAL_CLOSING
-    return math.log((habits.acceleration + usual * USUAL_RESPONSE) / (habits.closing_speed + usual))
+def response(habits: Record) -> tuple[float, float]:
+    """As `headway`: typical acceleration over closing speed, which a delay does not shrink."""
+    closing = habits.closing_speed + PRIOR_CLOSING
+    logarithm = math.log((habits.acceleration + PRIOR_CLOSING * USUAL_RESPONSE) / closing)
+    return logarithm, habits.closing_speed / closing

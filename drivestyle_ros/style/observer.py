@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints, Record, Records, record
-from drivestyle_ros.style import features, habits, samples, traits
+from drivestyle_ros.style import features, habits, labels, samples, traits
+from drivestyle_ros.style.population import USUAL
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.sizes import CAR_LENGTH
@@ -21,15 +22,20 @@ POOR_FIT = 0.5  # the misfit at which the law and the habits count equally
 # explains the driving, this share of the logarithm beyond a long headway is put down to chance.
 LONG_HEADWAY, BY_CHANCE = 1.4, 0.45  # s and share
 DOUBTFUL_FIT = 0.25  # the misfit at which half of that applies
+# From the law's prior to that of real drivers, in logarithms.
+REAL_HEADWAY = math.log(habits.HABITUAL_HEADWAY) - USUAL[traits.HEADWAY]
+REAL_RESPONSE = math.log(habits.USUAL_RESPONSE) - float(USUAL @ traits.RESPONSE)
 IN_SIGHT, CROWD = 100.0, 4  # m and vehicles; the front of a crowd may be the edge of the view
 # Above a jam's speed, drivers hold back rather than pass on the right.
 PASSING_SPEED, PASSING_HEADWAY, PASSING_MARGIN = 15.0, 2.4, 0.75  # m/s, s and m/s
 
 _VEHICLE = record(
-    probabilities=(float, 3),  # of the styles; the recogniser writes them
+    probabilities=(float, 3),  # of the styles; the recogniser writes them and the label
+    label=labels.LABEL,
     time_observed=float,
     trait_mean=(float, traits.COUNT),
     trait_sd=(float, traits.COUNT),
+    trait_evidence=(float, traits.COUNT),
     features=(float, features.COUNT),
     own=(float, features.COUNT),  # the features before they are compared with the other drivers'
     sample=samples.SAMPLE,
@@ -154,14 +160,20 @@ def _publish(vehicle: Record) -> None:
     """Where the law fits badly, as it does most people, two traits are better measured directly."""
     direct = 1 - 1 / (1 + (vehicle.driver.misfit / POOR_FIT) ** 8)
     for k in range(traits.COUNT):
-        centre = vehicle.driver.mean[k]
+        centre, evidence = vehicle.driver.mean[k], vehicle.driver.evidence[k]
+        if k in (traits.HEADWAY, traits.CLOSING_RESPONSE):
+            if k == traits.HEADWAY:
+                measured, share = habits.headway(vehicle.habits)
+                centre += (1 - evidence) * REAL_HEADWAY
+            else:
+                measured, share = habits.response(vehicle.habits)
+                centre += (1 - evidence) * REAL_RESPONSE
+            centre += direct * (measured - centre)
+            evidence += direct * (share - evidence)
         if k == traits.HEADWAY:
-            centre += direct * (habits.log_headway(vehicle.habits) - centre)
             excess = max(centre - math.log(LONG_HEADWAY), 0.0)
             centre -= BY_CHANCE * excess / (1 + (DOUBTFUL_FIT / vehicle.driver.misfit) ** 4)
-        elif k == traits.CLOSING_RESPONSE:
-            centre += direct * (habits.log_response(vehicle.habits) - centre)
         variance = vehicle.driver.sd[k] ** 2
         mean = math.exp(centre + variance / 2)
-        vehicle.trait_mean[k] = mean
+        vehicle.trait_mean[k], vehicle.trait_evidence[k] = mean, evidence
         vehicle.trait_sd[k] = mean * math.sqrt(math.expm1(variance))

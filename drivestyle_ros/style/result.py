@@ -14,6 +14,7 @@ class Style(IntEnum):
 
 
 STYLE_NAMES = tuple(style.name.lower() for style in Style)
+OBSERVED = 0.5  # a trait with less evidence is not observed
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +23,7 @@ class Styles:
 
     stamp: int
     ids: Ints
-    style: Codes
+    style: Codes  # steady, so not always the most probable
     p_aggressive: Floats
     p_ordinary: Floats
     p_conservative: Floats
@@ -40,3 +41,10 @@ class Styles:
     standstill_gap_sd: Floats
     closing_response: Floats  # 1/s: deceleration per m/s of closing speed
     closing_response_sd: Floats
+    # How much of each trait is this driver's own evidence, from 0 to 1. The rest is assumed.
+    preferred_headway_evidence: Floats
+    desired_speed_evidence: Floats
+    usual_acceleration_evidence: Floats
+    usual_braking_evidence: Floats
+    standstill_gap_evidence: Floats
+    closing_response_evidence: Floats

@@ -12,6 +12,7 @@ from numba import njit
 
 from drivestyle_ros.core.arrays import Floats, Record, record
 from drivestyle_ros.style.population import (
+    POPULATION_SD,
     SHIFT,
     SPREAD,
     STYLE_SHARES,
@@ -31,6 +32,7 @@ TRAITS = {
 }
 HEADWAY, DESIRED_SPEED, ACCELERATION, BRAKING, STANDSTILL_GAP, FITTED = range(6)
 CLOSING_RESPONSE = FITTED  # sqrt(a / b) / T, which follows from the others
+RESPONSE = (-1.0, 0.0, 0.5, -0.5, 0.0)  # its logarithm, from theirs
 COUNT = len(TRAITS)
 
 HEAVY_TAIL = 2.5  # SPREADs from its group, beyond which the prior's pull on a trait weakens
@@ -59,6 +61,7 @@ _KEPT_SAMPLE = record(
 DRIVER = record(
     mean=(float, COUNT),  # mean and sd are of logarithms
     sd=(float, COUNT),
+    evidence=(float, COUNT),  # the share of the mean that is the driver's own
     misfit=float,  # from 0 to 1
     seen=np.int64,
     recent=(_KEPT_SAMPLE, RECENT),
@@ -178,19 +181,23 @@ def _solve(driver: Record, usual: Floats, work: Record) -> None:
         work.pull[j] = prior * SHIFT[j]
     _invert(matrix)  # it is now the covariance within a group
     group, group_variance = _group(work)
-    response = (-1.0, 0.0, 0.5, -0.5, 0.0)  # the closing response's logarithm, from the others'
-    mean = variance = between = 0.0
+    mean = variance = between = response_evidence = 0.0
     model_error = misfit**4 / (misfit**4 + NOTICEABLE_MISFIT**4)
     for j in range(FITTED):
         offset = min(max(work.middle[j] + group * work.shift[j], -MAX_DISTANCE), MAX_DISTANCE)
         driver.mean[j] += min(max(usual[j] + offset - driver.mean[j], -MAX_STEP), MAX_STEP)
-        matrix[j, j] += LEAST_SD[j] ** 2 + (model_error * LOOSE_SD[j]) ** 2
+        # What the other traits suggest by way of the group is no evidence, nor is the law's error.
+        resolved = max(1 - matrix[j, j] * work.pull[j] / SHIFT[j], 0.0)
+        law_variance = LEAST_SD[j] ** 2 + (model_error * LOOSE_SD[j]) ** 2
+        driver.evidence[j] = resolved / (1 + law_variance / POPULATION_SD[j] ** 2)
+        response_evidence += abs(RESPONSE[j]) * driver.evidence[j] / 2
+        matrix[j, j] += law_variance
         driver.sd[j] = math.sqrt(matrix[j, j] + group_variance * work.shift[j] ** 2)
-        mean += response[j] * driver.mean[j]
-        between += response[j] * work.shift[j]
+        mean += RESPONSE[j] * driver.mean[j]
+        between += RESPONSE[j] * work.shift[j]
         for k in range(FITTED):
-            variance += response[j] * matrix[j, k] * response[k]
-    driver.mean[CLOSING_RESPONSE] = mean
+            variance += RESPONSE[j] * matrix[j, k] * RESPONSE[k]
+    driver.mean[CLOSING_RESPONSE], driver.evidence[CLOSING_RESPONSE] = mean, response_evidence
     driver.sd[CLOSING_RESPONSE] = math.sqrt(variance + group_variance * between**2)
 
 

@@ -53,6 +53,7 @@ def frame(time, refused=False, follower_style=Style.AGGRESSIVE, ego_id=EGO):
         aggressiveness=np.array([0.5, 0.91, 0.1]),
         preferred_headway=np.array([1.5, 0.73, 2.2]),
         preferred_headway_sd=np.full(3, 0.12),
+        preferred_headway_evidence=np.full(3, 0.8),
     )
     tendencies = filled(
         Tendencies,

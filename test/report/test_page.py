@@ -100,6 +100,7 @@ def test_a_click_on_a_vehicle_shows_its_traits_primitives_and_scores(show):
     says(page, f"#road [data-vehicle='{LEADER}']", "■")
     car(page, FOLLOWER).click()
     says(page, "#vehicle", f"Vehicle {FOLLOWER}", "0.73 ± 0.12 s", "rear primitive, no. 13")
+    says(page, "#vehicle", "not observed")
     says(page, "#vehicle", "0 to 10.91", "1 to 86.4", "1 to 7\N{EN DASH}")
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from style.followers import follow, recognise, take, together, waves
+from style.followers import follow, recognise, steady, take, together, waves
 
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.style import labels
 from drivestyle_ros.style.model import SHIPPED, load_network, probabilities
 from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.style.recogniser import StyleRecogniser
@@ -54,6 +55,17 @@ def test_a_style_is_unknown_only_at_first_and_the_rate_hardly_matters(rate):
     reference = recognise(follow(waves, 30, rate=50, noise=0, headway=1.0))[-1]
     assert seen[-1].aggressiveness == pytest.approx(reference.aggressiveness, abs=0.1)
     assert seen[-1].preferred_headway == pytest.approx(reference.preferred_headway, rel=0.07)
+
+
+def test_a_style_ignores_wavering_but_follows_a_clear_change_within_seconds():
+    wavering, clear = [(0.35, 0.6, 0.05), (0.6, 0.35, 0.05)] * 30, [(0.8, 0.2, 0.0)] * 2
+    styles = labels.of_histories(np.zeros(62, np.int64), np.array(wavering + clear))
+    assert styles.tolist() == [Style.ORDINARY] * 61 + [Style.AGGRESSIVE]
+
+
+def test_a_tailgater_is_recognised_within_three_seconds():
+    last = recognise(follow(steady(25.0, 16.0), 3, 25.0, headway=0.5, desired=38.0))[-1]
+    assert last.style[0] == Style.AGGRESSIVE
 
 
 def test_an_obstacle_has_no_style_and_nothing_is_learnt_of_it():

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from scipy.stats import spearmanr
 from sklearn.metrics import balanced_accuracy_score
-from style.followers import recognise, take
+from style.followers import follow, recognise, take, waves
 
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.evaluation.classification import calibration_error, top_choice
@@ -15,7 +15,7 @@ from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.simulation.network import Ring
 from drivestyle_ros.simulation.traffic import simulate_traffic
 from drivestyle_ros.style.model import load_network, probabilities
-from drivestyle_ros.style.result import Style
+from drivestyle_ros.style.result import OBSERVED, Style
 from drivestyle_ros.traffic.frames import SECOND, Kind
 from drivestyle_ros.training.style import examples
 from drivestyle_ros.training.style.histories import FEATURES, finals
@@ -135,10 +135,37 @@ def test_real_traffic_gets_every_style_within_three_seconds(data, path):
     assert abs(spearmanr(scores, [speeds[key] for key in final]).statistic) < 0.25
 
 
-def test_a_long_headway_of_a_real_driver_mostly_repeats(data):
-    """Taken at face value, one of over 1.7 s came out 0.26 s shorter in the track's other half."""
+@pytest.fixture(scope="module")
+def halves(data):
     recordings = read_dataset(data / "ngsim" / "us101_lane_changers.csv").recordings
-    halves = finals(examples.track_halves(examples.with_distinct_ids(recordings), Workers()))
+    return finals(examples.track_halves(examples.with_distinct_ids(recordings), Workers()))
+
+
+def test_a_real_jam_reveals_the_headway_but_not_the_desired_speed_or_braking(halves):
+    assert (halves["preferred_headway_evidence"] >= OBSERVED).mean() > 0.9
+    for trait in ("desired_speed", "usual_braking"):
+        assert (halves[f"{trait}_evidence"] >= OBSERVED).mean() < 0.02
+
+
+def test_a_new_driver_has_the_traits_that_real_drivers_reveal(halves):
+    first = recognise(follow(waves, 1))[0]
+    for trait in ("preferred_headway", "closing_response"):
+        assert getattr(first, trait)[0] == pytest.approx(halves[trait].mean(), rel=0.07)
+
+
+@pytest.mark.parametrize("path", ["ngsim/us101_lane_changers.csv", "highsim/i75.csv"])
+def test_a_real_drivers_style_seldom_changes(data, path):
+    held, changes, frames = {}, 0, 0
+    for styles in recognise(read_dataset(data / path).recordings[0]):
+        for vehicle_id, style in zip(styles.ids.tolist(), styles.style.tolist(), strict=True):
+            if style and held.get(vehicle_id):
+                changes, frames = changes + (style != held[vehicle_id]), frames + 1
+            held[vehicle_id] = style
+    assert 0 < changes / (frames / 600) < 0.3
+
+
+def test_a_long_headway_of_a_real_driver_mostly_repeats(halves):
+    """Taken at face value, one of over 1.7 s came out 0.26 s shorter in the track's other half."""
     own = halves["preferred_headway"].to_numpy().reshape(-1, 2)
     other = own[:, ::-1]
     assert (own - other)[own > 1.7].mean() < 0.22

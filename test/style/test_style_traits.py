@@ -5,6 +5,7 @@ from style.followers import follow, recognise, steady, together, waves
 
 from drivestyle_ros.simulation.drivers import draw_driver
 from drivestyle_ros.style import population, samples, traits
+from drivestyle_ros.style.result import OBSERVED
 from drivestyle_ros.traffic.frames import Kind
 
 
@@ -77,6 +78,18 @@ def test_the_front_of_a_slow_crowd_is_not_taken_to_want_that_speed():
     last = recognise(crowd)[-1]
     assert last.desired_speed[:3] == pytest.approx(9.0, rel=0.05)  # they see an empty road
     assert last.desired_speed[3] > 28
+
+
+def observed(styles):
+    return {name for name in traits.TRAITS if getattr(styles, f"{name}_evidence")[0] >= OBSERVED}
+
+
+def test_only_what_the_driving_shows_counts_as_observed():
+    first, *_, cruising = recognise(follow(open_road, 20, 31.0))
+    assert all(getattr(first, f"{name}_evidence")[0] < 1e-9 for name in traits.TRAITS)
+    assert observed(cruising) == {"desired_speed"}
+    assert observed(recognise(follow(steady(8.0, 12.4), 30, 8.0))[-1]) == {"preferred_headway"}
+    assert "usual_acceleration" in observed(recognise(follow(open_road, 20, 3.0))[-1])
 
 
 def test_a_truck_starts_from_a_trucks_prior():

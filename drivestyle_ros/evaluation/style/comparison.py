@@ -112,7 +112,8 @@ def _persistence(halves: pl.DataFrame, wholes: pl.DataFrame, seed: int) -> dict[
         "halves_rank_correlation": persistence.between_halves(halves, seed),
         "speed_rank_correlation": persistence.with_speed(wholes, seed),
         "halves_against_time": persistence.against_time(halves),
-        "halves_traits": persistence.trait_agreement(histories.finals(halves)),
+        "halves_traits": persistence.trait_agreement(histories.finals(halves), seed),
+        "label_steadiness": persistence.label_steadiness(halves, wholes),
     }
     return {name: rows for name, rows in tables.items() if rows}
 

@@ -9,13 +9,19 @@ from scipy.stats import rankdata
 from sklearn.metrics import cohen_kappa_score
 
 from drivestyle_ros.core.arrays import Floats
-from drivestyle_ros.evaluation.intervals import bootstrap
+from drivestyle_ros.evaluation.intervals import bootstrap, flat
 from drivestyle_ros.evaluation.style import baselines
 from drivestyle_ros.evaluation.style.baselines import BASELINE, OURS, PAPER
+from drivestyle_ros.style import labels
+from drivestyle_ros.style.model import load_network, probabilities
+from drivestyle_ros.style.result import OBSERVED
+from drivestyle_ros.style.samples import PERIOD
 from drivestyle_ros.style.traits import TRAITS
+from drivestyle_ros.training.style.histories import FEATURES, finals
 
 SECONDS = (2, 3, 5, 7, 10, 15, 20, 30)
 NINETY = 1.645  # SDs to either side
+LEAST_DRIVERS = 15  # for a correlation
 
 Rows = list[dict[str, Any]]
 
@@ -80,20 +86,46 @@ def against_time(halves: pl.DataFrame) -> Rows:
     return rows
 
 
-def trait_agreement(ends: pl.DataFrame) -> Rows:
-    """With no truth to compare with, honest SDs must at least cover the other half's estimate."""
+def label_steadiness(halves: pl.DataFrame, wholes: pl.DataFrame) -> Rows:
+    """Of the shipped model's style, beside always taking the most probable one."""
+    network = load_network()
+
+    def labelled(table: pl.DataFrame) -> pl.DataFrame:
+        found = probabilities(network, table.select(FEATURES).to_numpy())
+        steady = labels.of_histories(table["id"].to_numpy(), found)
+        return table.select("id", steady=steady, most_probable=found.argmax(axis=1))
+
+    ends, seconds = finals(labelled(halves)), labelled(wholes)
     rows = []
-    for trait in TRAITS:
-        mean, sd = logarithms(ends, trait)
-        agree = abs(mean[::2] - mean[1::2]) < NINETY * np.hypot(sd[::2], sd[1::2])
+    for label in ("steady", "most_probable"):
+        changed = (pl.col(label) != pl.col(label).shift()).over("id")
         rows.append(
             {
-                "trait": trait,
-                "median": ends[trait].median(),
-                "rank_correlation": rank_correlation(mean[::2], mean[1::2]),
-                "agree_at_90": agree.mean(),
+                "label": label,
+                "changes_a_minute": seconds.select(changed.mean() * 60 / PERIOD).item(),
+                "halves_kappa": cohen_kappa_score(ends[label][::2], ends[label][1::2]),
             }
         )
+    return rows
+
+
+def trait_agreement(ends: pl.DataFrame, seed: int) -> Rows:
+    """Only where both halves observed the trait: what is assumed would agree by way of the others.
+
+    With no truth to compare with, honest SDs must at least cover the other half's estimate.
+    """
+    rows = []
+    for trait in TRAITS:
+        observed = pl.col(f"{trait}_evidence") >= OBSERVED
+        both = ends.filter(observed.all().over("group"))
+        row = {"trait": trait, "halves_observed": ends.select(observed.mean()).item()}
+        row["drivers"] = len(both) // 2
+        if row["drivers"] >= LEAST_DRIVERS:
+            mean, sd = logarithms(both, trait)
+            agree = abs(mean[::2] - mean[1::2]) < NINETY * np.hypot(sd[::2], sd[1::2])
+            row |= flat("rank_correlation", _correlation(mean[::2], mean[1::2], seed))
+            row |= {"median": both[trait].median(), "agree_at_90": agree.mean()}
+        rows.append(row)
     return rows
 
 

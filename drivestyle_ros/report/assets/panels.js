@@ -103,7 +103,9 @@ function drawVehicle(recording, id, vehicle, width) {
   ];
   const traits = Object.entries(report.traits).map(([name, unit]) => [
     words(name),
-    `${amount(row[name], "", 2)} ± ${amount(row[`${name}_sd`], unit, 2)}`,
+    Number.isFinite(row[name])
+      ? `${amount(row[name], "", 2)} ± ${amount(row[`${name}_sd`], unit, 2)}`
+      : "not observed",
   ]);
   const motion = `${row.kind} · lane ${row.lane || "–"} · ${amount(row.speed, "m/s")} · ${amount(row.acceleration, "m/s2")}`;
   const primitives = Object.keys(ROLES).map((role) => [

@@ -11,7 +11,8 @@ from drivestyle_ros.traffic.smoothing import Smoother
 
 FEATURES = [f"feature_{name}" for name in features.FEATURES]
 STATE = ["age", "speed", "acceleration", "lateral_speed", "spacing", "lead_speed"]
-_POSTERIOR = [*traits.TRAITS, *(f"{trait}_sd" for trait in traits.TRAITS)]
+_POSTERIOR = [trait + part for part in ("", "_sd", "_evidence") for trait in traits.TRAITS]
+_REMEMBERED = ("trait_mean", "trait_sd", "trait_evidence", "features")
 _COLUMNS = STATE + _POSTERIOR + FEATURES
 
 
@@ -24,7 +25,7 @@ def observe(recording: Recording) -> pl.DataFrame:
         memory, rows, renewed = watching.step(traffic)
         if renewed.any():
             state = [getattr(traffic, name)[renewed] for name in STATE]
-            known = [memory[name][rows[renewed]] for name in ("trait_mean", "trait_sd", "features")]
+            known = [memory[name][rows[renewed]] for name in _REMEMBERED]
             ids.append(traffic.ids[renewed])
             values.append(np.column_stack([*state, *known]))
     stretch = (pl.col("age").diff() <= 0).fill_null(False).cum_sum().over("id")
