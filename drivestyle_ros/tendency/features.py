@@ -39,6 +39,9 @@ FOLLOWING_RANGE, DISTANT = 150.0, 160.0  # m; the paper's stand-in for "no leade
 MAX_TIME_GAP = 5.0  # s
 CRAWL = 3.0  # m/s, added to the speed so that a standstill has a time gap too
 JAM_SPEED = 10.0  # m/s, at which acceleration is left unscaled
+# A lateral speed's SD, beyond that of a clean track, is partly noise and partly the filter's lag.
+CLEAN_SD, NOISE_SHARE = 0.14, 0.6  # m/s and share
+SWAY_MEMORY = 10.0  # s
 _COUNT = len(UNITS)
 _MEASURED = record(**dict.fromkeys(UNITS, float))
 _OBSTACLE = int(Kind.OBSTACLE)
@@ -49,9 +52,15 @@ def columns(names: tuple[str, ...]) -> list[int]:
     return [list(UNITS).index(name) for name in names]
 
 
-def measure(traffic: Traffic) -> tuple[Floats, Ints]:
-    """A row of UNITS per vehicle, and how many samples its track has reached: 0 if unusable."""
+def measure(traffic: Traffic, sway: Floats, rows: Ints, elapsed: Floats) -> tuple[Floats, Ints]:
+    """A row of UNITS per vehicle, and how many samples its track has reached: 0 if unusable.
+
+    `sway` keeps each track's mean squared lateral speed; the rest is from `TrackMemory.visit`.
+    """
     return _measure(
+        _lateral_gains(
+            sway, rows, elapsed, traffic.age, traffic.lateral_speed, traffic.lateral_speed_sd
+        ),
         traffic.kind,
         traffic.valid,
         traffic.age,
@@ -72,7 +81,24 @@ def measure(traffic: Traffic) -> tuple[Floats, Ints]:
 
 
 @njit(cache=True, error_model="numpy")
+def _lateral_gains(
+    sway: Floats, rows: Ints, elapsed: Floats, age: Floats, speed: Floats, speed_sd: Floats
+) -> Floats:
+    """What each track's lateral motion is scaled by, to take out the power of its noise."""
+    gains = np.ones(len(rows))
+    for i, row in enumerate(rows):
+        if abs(speed[i]) < _ABSURD:
+            weight = elapsed[i] / min(age[i], SWAY_MEMORY) if 0 < elapsed[i] < age[i] else 1.0
+            sway[row] += weight * (speed[i] ** 2 - sway[row])
+        noise = NOISE_SHARE**2 * (speed_sd[i] ** 2 - CLEAN_SD**2)
+        if noise > 0:
+            gains[i] = np.sqrt(1 - noise / sway[row]) if noise < sway[row] else 0.0
+    return gains
+
+
+@njit(cache=True, error_model="numpy")
 def _measure(
+    lateral_gain: Floats,
     kind: Codes,
     valid: Flags,
     age: Floats,
@@ -108,8 +134,8 @@ def _measure(
         flow = max(total / others, 0.0) if others else own
         row = measured[i]
         row.acceleration = acceleration[i]
-        row.lateral_speed = lateral_speed[i]
-        row.lateral_acceleration = lateral_acceleration[i]
+        row.lateral_speed = lateral_gain[i] * lateral_speed[i]
+        row.lateral_acceleration = lateral_gain[i] * lateral_acceleration[i]
         row.speed = speed[i]
         row.spacing = spacing[i] if spacing[i] <= FOLLOWING_RANGE else DISTANT
         # The same acceleration takes more power, and is rarer, at a higher speed.

@@ -37,12 +37,12 @@ class TendencyScorer:
         scoring = HIGHD if given.thresholds == "highd" else model.thresholds
         front, rear = zip(model.primitives, model.thresholds, scoring, strict=True)
         self._front, self._rear = RoleFilter(*front, given.memory), RoleFilter(*rear, given.memory)
-        self._memory = TrackMemory((TRACK, 2), KEEP)
+        self._memory = TrackMemory(record(roles=(TRACK, 2), sway=float), KEEP)
 
     def step(self, traffic: Traffic) -> Tendencies:
-        values, reached = measure(traffic)
-        rows, _ = self._memory.visit(traffic.stamp, traffic.ids, traffic.age)
-        tracks = self._memory.state
+        rows, elapsed = self._memory.visit(traffic.stamp, traffic.ids, traffic.age)
+        values, reached = measure(traffic, self._memory.state["sway"], rows, elapsed)
+        tracks = self._memory.state["roles"]
         front, front_primitive = self._front.step(tracks[:, 0], rows, values, reached)
         rear, rear_primitive = self._rear.step(tracks[:, 1], rows, values, reached)
         return Tendencies(traffic.stamp, traffic.ids, front, rear, front_primitive, rear_primitive)

@@ -64,6 +64,20 @@ def test_behaviour_decides_the_scores_at_any_speed(flow):
     assert rear[RACER] > rear[CALM] + 2
 
 
+@pytest.mark.parametrize(("rate", "noise"), [(2, 0.05), (10, 0.05), (10, 0.15), (25, 0.25)])
+def test_lateral_noise_is_not_taken_for_swerving_and_hides_none(rate, noise):
+    random = np.random.default_rng(0)
+
+    def front_scores():
+        frames = drive(rate, seconds=20)
+        noisy = (replace(item, d=item.d + random.normal(0, noise, 4)) for item in frames)
+        return scores(smoothed(noisy))[-1, 0]
+
+    front = np.mean([front_scores() for _ in range(5)], axis=0)
+    assert front[CALM] < 1.5
+    assert front[WEAVER] > 4.5
+
+
 @pytest.mark.parametrize("period", [2, 4, 10])
 def test_wider_weaving_never_scores_less(period):
     """A weave's two halves cancel if they are taken for one segment."""

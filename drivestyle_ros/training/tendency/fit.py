@@ -13,8 +13,9 @@ from drivestyle_ros.io.source import Source
 from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES, STEP, UNITS, columns, measure
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
-from drivestyle_ros.tendency.scorer import MAX_REPEATS, TendencyScorer
+from drivestyle_ros.tendency.scorer import KEEP, MAX_REPEATS, TendencyScorer
 from drivestyle_ros.traffic.frames import Tracks, Traffic
+from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.smoothing import Smoother
 from drivestyle_ros.traffic.stretches import unbroken_rows
 from drivestyle_ros.training.tendency.distributions import fit_thresholds
@@ -46,9 +47,10 @@ def observe(
 
 def _tracks(recording: Recording | Source, live: TendencyParameters | None) -> Iterator[Track]:
     scorer = TendencyScorer(live) if live else None
-    frames = []
+    frames, sway = [], TrackMemory(float, KEEP)
     for traffic in _smoothed(recording):
-        values, reached = measure(traffic)
+        visit = sway.visit(traffic.stamp, traffic.ids, traffic.age)
+        values, reached = measure(traffic, sway.state, *visit)
         scores = np.full((len(ROLES), len(reached)), np.nan)
         if scorer:
             result = scorer.step(traffic)
