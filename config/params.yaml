@@ -52,6 +52,8 @@
     vehicle: ""
     # DBC file that describes the profile's CAN signal
     dbc: ""
+    # The bus with the brake message, if several use its id: a log's channel or a frame_id
+    can_bus: ""
     # Model from `drivestyle train braking`; empty for the shipped one
     model: ""
     # The style is unknown before this many brakings

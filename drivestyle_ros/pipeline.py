@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from drivestyle_ros.braking.classifier import BrakingClassifier
+from drivestyle_ros.braking.profiles import MixedBusesError
 from drivestyle_ros.braking.result import BrakeEvent, BrakeSignal, BrakingStyle, CanFrame
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.mode.result import DrivingMode
@@ -61,12 +62,14 @@ class Pipeline:
     ) -> Iterator[Step | BrakeEvent]:
         """A whole recording. Like the nodes, it skips a message that cannot be used, and says why.
 
-        Raises InputError if none could be used.
+        Raises InputError if none could be used, or if two buses claim the brake message.
         """
         refusal, used = None, False
         for message in messages:
             try:
                 results = self._results(message)
+            except MixedBusesError:
+                raise
             except InputError as error:
                 refusal = error
                 warn(f"skipped: {error}")

@@ -26,7 +26,7 @@ class BrakingClassifier:
         self._model = BrakingModel.load(Path(given.model or MODELS / "braking.json"))
         profile = Profile.load(given.vehicle) if given.vehicle else Profile(self._model.thresholds)
         self._thresholds = profile.thresholds
-        self._decoder = BrakeDecoder(profile, Path(given.dbc)) if given.dbc else None
+        self._decoder = BrakeDecoder(profile, Path(given.dbc), given.can_bus) if given.dbc else None
         self._timeout = round(given.signal_timeout * SECOND)
         self._reset()
         self._compile()

@@ -61,10 +61,14 @@ class Profile:
         return cls(thresholds, message, signal, maximum)
 
 
+class MixedBusesError(InputError):
+    """Only the user knows which bus is meant, so no frame of either can be trusted."""
+
+
 class BrakeDecoder:
     """The profile's signal out of CAN frames, by cantools."""
 
-    def __init__(self, profile: Profile, dbc: Path) -> None:
+    def __init__(self, profile: Profile, dbc: Path, bus: str = "") -> None:
         import cantools
 
         if not profile.signal:
@@ -81,18 +85,25 @@ class BrakeDecoder:
                 f"{dbc}: {profile.message} has no signal {profile.signal}, only {', '.join(names)}"
             )
         self.id: int = self._message.frame_id
-        self._profile = profile
+        self.buses: set[str] = set()  # that gave a reading; to be cleared for another log
+        self._profile, self._bus = profile, bus
         self._undecodable = cantools.database.DecodeError
 
     def decode(self, frame: CanFrame) -> float:
         """NaN for any frame that holds no reading."""
         ours = frame.id == self.id and frame.is_extended == self._message.is_extended_frame
-        if not ours or frame.is_rtr or frame.is_error:
+        if not ours or frame.is_rtr or frame.is_error or self._bus not in ("", frame.bus):
             return math.nan
         try:
             signals = self._message.decode(bytes(frame.data), decode_choices=False)
         except self._undecodable:
             return math.nan
+        self.buses.add(frame.bus)
+        if len(self.buses) > 1:
+            raise MixedBusesError(
+                f"CAN id {self.id:#x} is on the buses {sorted(self.buses)}; name the brake's "
+                "in the parameter `can_bus` (on the command line: --can-bus)"
+            )
         value = float(signals.get(self._profile.signal, math.nan))
         return value if value <= self._profile.maximum else math.nan
 

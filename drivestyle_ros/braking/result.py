@@ -11,6 +11,7 @@ class CanFrame:
     is_rtr: bool
     is_error: bool
     data: bytes
+    bus: str = ""  # in a message, the header's frame_id
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,13 @@
 import gzip
 import math
+import re
 import shutil
 from dataclasses import replace
 
 import can
 import cantools
 import numpy as np
+import polars as pl
 import pytest
 
 from drivestyle_ros.braking.classifier import BrakingClassifier
@@ -108,6 +110,24 @@ def test_every_log_format_gives_the_same_brakings(car, tmp_path, name):
     assert wanted == [frame for frame in read_can_log(tmp_path / name) if frame.id == 291]
     impulses = [event.impulse for event in events(car, wanted)]
     assert impulses == pytest.approx([70] * 3, rel=0.01)
+
+
+@pytest.mark.parametrize(("name", "bus"), [("a.log", "can1"), ("a.blf", "2"), ("bag", "can1")])
+def test_two_buses_that_share_the_brakes_id_are_never_mixed(car, tmp_path, capsys, name, bus):
+    path = log_path = tmp_path / name.replace("bag", "a.log")
+    with can.Logger(log_path) as log:
+        for frame in FRAMES:
+            for channel, data in enumerate((b"\xff\x07\0\0", frame.data)):
+                stamp = frame.stamp / 1e9 + channel / 100
+                log(can.Message(stamp, 291, is_extended_id=False, data=data, channel=channel))
+    if name == "bag":
+        path = tmp_path / name
+        assert main(["convert", str(log_path), "--out", str(path)]) == 0
+    command = ["replay", str(path), "--vehicle", car.vehicle, "--dbc", car.dbc, "--out"]
+    assert main([*command, str(tmp_path / "mixed")]) == 2
+    assert re.search(f"{name}.*0x123 is on the buses.*'{bus}'.*--can-bus", capsys.readouterr().err)
+    assert main([*command, str(tmp_path / "one"), "--can-bus", bus]) == 0
+    assert pl.read_csv(tmp_path / "one" / "brake_events.csv")["peak"].to_list() == [70] * 3
 
 
 @pytest.mark.parametrize("wants", [None, (291).__eq__])

@@ -123,7 +123,7 @@ def test_a_new_path_does_not_move_s():
 
 def test_can_frames_are_cut_to_their_length():
     values = {"header": header(2), "id": 0x7D, "dlc": 3, "is_extended": True, "data": range(8)}
-    expected = CanFrame(2 * SECOND, 0x7D, True, False, False, b"\0\1\2")
+    expected = CanFrame(2 * SECOND, 0x7D, True, False, False, b"\0\1\2", "map")
     assert can_frame(build(CAN_FRAME, values)) == expected
 
 

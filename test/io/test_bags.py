@@ -125,7 +125,7 @@ def test_can_logs(tmp_path):
     log = tmp_path / "drive.log"
     log.write_text(CAN_LOG)
     frames = messages_of(log)
-    assert frames[0] == CanFrame(5 * 10**9, 0x7D, False, False, False, b"\1\2")
+    assert frames[0] == CanFrame(5 * 10**9, 0x7D, False, False, False, b"\1\2", "can0")
     assert messages_of(convert(log, tmp_path / "bag")) == frames
     log.write_text(CAN_LOG + "(5.06")
     account = open_input(log).account

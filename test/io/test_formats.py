@@ -137,8 +137,8 @@ def test_savvycan(tmp_path):
     )
     opened = open_input(path)
     assert list(opened.sources[0].messages())[2:] == [
-        CanFrame(10**6, 0x220, False, False, False, bytes([0, 1, 2, 3, 4, 5, 6, 30])),
-        CanFrame(2 * 10**6, 0x18FEF100, True, False, False, b"\n\xff"),
+        CanFrame(10**6, 0x220, False, False, False, bytes([0, 1, 2, 3, 4, 5, 6, 30]), "0"),
+        CanFrame(2 * 10**6, 0x18FEF100, True, False, False, b"\n\xff", "0"),
     ]
     assert_balanced(opened.account, 5)
     assert "line 6" in opened.account["notes"][0]

@@ -52,6 +52,9 @@ def register(commands: Commands) -> None:
     )
     calibrate.add_argument("--vehicle", default="", help="the profile that names the CAN signal")
     calibrate.add_argument("--dbc", type=Path, metavar="FILE", help="the vehicle's DBC")
+    calibrate.add_argument(
+        "--can-bus", default="", metavar="BUS", help="the brake's, if several use its id"
+    )
     calibrate.add_argument("--unit", default="", help=_UNIT_HELP)
     calibrate.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="a new YAML file"
@@ -105,7 +108,7 @@ def _calibrate(arguments: Namespace) -> None:
     if logs := list(filter(is_can_log, paths)):
         if known is None or arguments.dbc is None:
             raise InputError(f"{logs[0]}: a CAN log needs --vehicle and --dbc")
-        decoder = BrakeDecoder(known, arguments.dbc)
+        decoder = BrakeDecoder(known, arguments.dbc, arguments.can_bus)
         trips += [read_can_trip(path, decoder) for path in logs]
     try:
         thresholds = calibrate(trips, arguments.unit or (known.thresholds.unit if known else ""))

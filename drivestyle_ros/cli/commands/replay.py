@@ -27,6 +27,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--params", type=Path, metavar="YAML", help="a ROS parameter file")
     parser.add_argument("--vehicle", metavar="PROFILE", help="vehicle profile for CAN frames")
     parser.add_argument("--dbc", metavar="FILE", help="DBC file for CAN frames")
+    parser.add_argument("--can-bus", metavar="BUS", help="the brake's, if several use its id")
     add_input_options(parser)
     add_workers(parser)
 
@@ -39,7 +40,8 @@ def _replay(arguments: Namespace) -> None:
     from drivestyle_ros.report.digest import describe
 
     parameters = read_parameters(arguments.params) if arguments.params else PipelineParameters()
-    can = {name: value for name in ("vehicle", "dbc") if (value := getattr(arguments, name))}
+    names = ("vehicle", "dbc", "can_bus")
+    can = {name: value for name in names if (value := getattr(arguments, name))}
     parameters = replace(parameters, braking=replace(parameters.braking, **can))
     summary = replay_files(
         arguments.inputs, arguments.out, input_options(arguments), parameters, workers(arguments)

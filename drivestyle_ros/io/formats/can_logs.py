@@ -18,6 +18,7 @@ _SAVVYCAN = (
     Column("Time Stamp", kind=int),  # microseconds
     Column("ID", kind=str),
     Column("Extended", kind=str),
+    Column("Bus", kind=str, required=False),
     Column("LEN", kind=int),
     *(Column(f"D{k}", kind=str, required=k == 1) for k in range(1, 65)),
 )
@@ -62,18 +63,19 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _frame(message: Any) -> CanFrame:
+def _frame(message: Any, bus: object) -> CanFrame:
     """Logs hold microseconds, and a float has no finer digits at today's dates."""
     flags = message.is_extended_id, message.is_remote_frame, message.is_error_frame
     stamp = round(message.timestamp * 1e6) * 1000
-    return CanFrame(stamp, message.arbitration_id, *flags, bytes(message.data))
+    return CanFrame(stamp, message.arbitration_id, *flags, bytes(message.data), str(bus))
 
 
 def _vector(path: Path, wants: CanFilter, losses: Account) -> Iterator[CanFrame]:
     import can
 
     with can.LogReader(path) as reader:
-        yield from map(_frame, reader)
+        for message in reader:  # Vector counts channels from 1, and python-can from 0
+            yield _frame(message, (message.channel or 0) + 1)
     # python-can stops without a word where a file was cut.
     size = path.stat().st_size
     if isinstance(reader, can.BLFReader) and path.suffix != ".gz" and reader.file_size > size:
@@ -114,7 +116,7 @@ def _candump(path: Path, wants: CanFilter, losses: Account) -> Iterator[CanFrame
                     unwanted.add(id_text)
                 # python-can takes half a byte, where a line was cut, for a whole one.
                 if message.is_remote_frame or len(message.data) == message.dlc:
-                    yield _frame(message)
+                    yield _frame(message, message.channel)
                 else:
                     losses.drop(1, "half a byte of data")
     _note_cut(path, line, losses)
@@ -124,12 +126,13 @@ def _savvycan(path: Path, wants: CanFilter, losses: Account) -> Iterator[CanFram
     from drivestyle_ros.io.tables.reader import read_chunks
 
     for chunk in read_chunks(path, _SAVVYCAN, losses, ragged=True):
-        for line, micros, id_text, extended, size, *cells in chunk.iter_rows():
+        for line, micros, id_text, extended, bus, size, *cells in chunk.iter_rows():
             try:
                 data = bytes(int(cells[k], 16) for k in range(size))
                 is_extended = {"true": True, "1": True, "false": False, "0": False}[
                     extended.lower()
                 ]
-                yield CanFrame(micros * 1000, int(id_text, 16), is_extended, False, False, data)
+                flags = is_extended, False, False
+                yield CanFrame(micros * 1000, int(id_text, 16), *flags, data, bus or "")
             except (ValueError, TypeError, LookupError, AttributeError):
                 losses.drop(1, "not a whole CAN frame in hexadecimal", f"{path}, line {line}")

@@ -37,6 +37,7 @@ def can_frame(message: Any) -> CanFrame:
         bool(message.is_rtr),
         bool(message.is_error),
         bytes(message.data)[: message.dlc],
+        message.header.frame_id,
     )
 
 

@@ -56,12 +56,14 @@ def header(stamp: int, factory: MessageFactory, frame_id: str = ROAD_FRAME) -> A
 
 
 def encode(value: Any, factory: MessageFactory) -> Any:
-    """A field called `stamp` becomes the header."""
+    """The fields called `stamp` and `bus` become the header."""
     values = {}
     for name, hint in _hints(type(value)):  # type: ignore[arg-type]
         item = getattr(value, name)
         if name == "stamp":
             values["header"] = header(item, factory)
+        elif name == "bus":
+            values["header"].frame_id = item
         elif hint in _DTYPES:
             values[name] = factory.sequence(np.asarray(item, _DTYPES[hint]))
         elif hint is Road:
@@ -100,6 +102,8 @@ def _readers(kind: type) -> list[Callable[[Any], Any]]:
     def reader(name: str, hint: Any) -> Callable[[Any], Any]:
         if name == "stamp":
             return stamp_of
+        if name == "bus":
+            return lambda message: message.header.frame_id
         if get_origin(hint) is not None:
             # A copy, because Numba would compile again for a read-only or unaligned buffer.
             dtype = _DTYPES[hint]

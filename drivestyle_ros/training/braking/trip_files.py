@@ -41,10 +41,16 @@ def read_can_trip(path: Path, decoder: BrakeDecoder) -> Trip:
     frames = list(read_can_log(path, decoder.id.__eq__, losses))
     for note in losses.notes:
         _log.warning("%s", note)
-    values = np.array([decoder.decode(frame) for frame in frames])
+    decoder.buses.clear()
+    try:
+        values = np.array([decoder.decode(frame) for frame in frames])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     readable = np.isfinite(values)
     if not readable.any():
-        raise InputError(f"{path}: no frame of the brake message holds a reading; check the DBC")
+        raise InputError(
+            f"{path}: no frame of the brake message holds a reading; check DBC and bus"
+        )
     stamps = np.array([frame.stamp for frame in frames])[readable]
     stamps, first = np.unique(stamps, return_index=True)
     return Trip("", path.name, "", stamps, values[readable][first])
