@@ -42,7 +42,7 @@ def read_dataset(path: Path | str, options: InputOptions | None = None) -> Datas
         raise InputError(f"{path}: no table of tracks and no bag in this folder")
     for file in files:
         account, mapping = Account(str(file)), _mapping(options)
-        if ".xml" in file.suffixes[-2:]:
+        if _is_xml(file):
             account.format = "SUMO FCD"
             mapping = replace(fcd.MAPPING, kinds={**fcd.MAPPING.kinds, **mapping.kinds})
             opened = _open_frame(fcd.fcd_table(file, account), account)
@@ -83,8 +83,12 @@ def tables_in(folder: Path) -> list[Path]:
         and not file.name.lower().startswith((".", "readme", "license"))
         and not highd.part_of(file)[1].endswith("meta")
         and not is_can_log(file)
-        and (".xml" not in file.suffixes or "fcd" in file.name.lower())
+        and (not _is_xml(file) or "fcd" in file.name.lower())
     ]
+
+
+def _is_xml(path: Path) -> bool:
+    return ".xml" in map(str.lower, path.suffixes[-2:])
 
 
 def _open_frame(table: Any, account: Account) -> _Opened:

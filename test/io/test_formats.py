@@ -113,7 +113,7 @@ def fcd_text():
 
 
 def test_floating_car_data(tmp_path):
-    (path := tmp_path / "fcd.xml.gz").write_bytes(gzip.compress(fcd_text().encode()))
+    (path := tmp_path / "FCD.XML.gz").write_bytes(gzip.compress(fcd_text().encode()))
     (tmp_path / "road.net.xml").write_text("<net/>")
     dataset = read_dataset(tmp_path)
     east, west = dataset.recordings

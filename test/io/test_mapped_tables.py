@@ -89,6 +89,9 @@ def test_frames_dates_and_several_recordings(tmp_path):
     )
     expected = [86400 * SECOND, 86400 * SECOND + SECOND // 2]
     assert mapped(tmp_path, dated, "units: {time: date}").recordings[0].stamps.tolist() == expected
+    for texts in (["1970-01-02T00:00:00", "noon"], ["noon", "noon"]):
+        with pytest.raises(InputError, match="time 'noon' is not like"):
+            mapped(tmp_path, dated.with_columns(time=pl.Series(texts)), "units: {time: date}")
     table = pd.DataFrame({"time": pd.to_datetime(dated["time"].to_list()), "id": 1, "s": 0, "d": 0})
     assert recording_from_table(table).stamps.tolist() == expected
     zoned = table.assign(time=table["time"].dt.tz_localize("UTC"))

@@ -119,6 +119,13 @@ def test_spacing_is_kept_only_where_the_leader_is_missing(tmp_path, in_metres):
     np.testing.assert_allclose(recording.spacing, np.where(recording.ids > 3, 270 * FOOT, np.nan))
 
 
+def test_a_row_with_no_time_is_no_site(tmp_path):
+    head, body = ngsim_table().with_columns(Direction=2).write_csv().split("\n", 1)
+    (tmp_path / "scene.csv").write_text(f"{head}\n7,{'-,' * 17}-\n{body}")
+    account = read_dataset(tmp_path / "scene.csv").account
+    assert (account["used"], account["dropped"]) == (180, {"no time or no id": 1})
+
+
 def test_directions_of_a_street(tmp_path):
     north = ngsim_table().with_columns(Direction=2)
     south = north.with_columns(VEHICLE + 10, -pl.col("Local_X"), -pl.col("Local_Y"), Direction=4)

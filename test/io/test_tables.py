@@ -55,6 +55,11 @@ def test_each_way_of_saving_gives_the_clean_rows(tmp_path, form):
     assert not table.losses.dropped
 
 
+def test_a_row_of_dashes_below_the_header_is_counted_and_left_out(tmp_path):
+    table = read(tmp_path, CLEAN.replace("\n", "\n-,-,\n", 1))
+    assert (values(table), table.losses.dropped, table.losses.notes) == (ROWS, {"no values": 1}, [])
+
+
 def test_archives(tmp_path):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

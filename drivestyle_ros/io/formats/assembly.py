@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 MAX_RECORDINGS = 10_000
+UNTIMED = "no time or no id"
 _LAST_STAMP = 2**31 * SECOND  # ROS keeps seconds in 32 bits
 _LENGTH = pl.col("length").fill_null(pl.lit(pl.Series(USUAL_SIZE[:, 0])).gather(pl.col("kind")))
 
@@ -55,7 +56,7 @@ class Assembler:
             )
         only_lanes = "d" not in rows and "y" not in rows
         rows = mapping.apply(rows, self.line, account).rename({"vehicle_id": "id"})
-        rows = account.keep(rows, (STAMP + pl.col("id")).is_not_null(), "no time or no id")
+        rows = account.keep(rows, (STAMP + pl.col("id")).is_not_null(), UNTIMED)
         for (label,), part in groups(rows, account.file, recording=""):
             once = _given_once(part, account.file)
             ego = vehicle_id(once.pop("ego_id")) if "ego_id" in once else NO_VEHICLE

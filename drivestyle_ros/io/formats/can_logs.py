@@ -53,10 +53,10 @@ def read_can_log(
         if not count:
             raise InputError(f"{path}: unreadable as a CAN log: {error}") from error
         losses.note(f"{path}: truncated or damaged after {count} CAN frames: {error}")
-    if not count and wants is not None:
-        raise InputError(f"{path}: no frame of the brake message; is it this vehicle and bus?")
     if not count:
-        raise InputError(f"{path}: no CAN frames; expected a log of candump -L, ASC or BLF")
+        what = "frame of the brake message; is it this vehicle and bus?" if wants else "CAN frames"
+        cause = f" ({losses.notes[-1]})" if losses.notes else ""
+        raise InputError(f"{path}: no {what}{cause}")
 
 
 def _suffix(path: Path) -> str:

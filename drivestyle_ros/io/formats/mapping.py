@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -127,10 +128,12 @@ class ColumnMapping:
         else:
             raise InputError(f"{file}: no column time, nor frame with a frame_rate; see --columns")
         if time.dtype == pl.String:
-            try:
-                time = time.str.to_datetime(time_zone="UTC").dt.epoch("us")
-            except pl.exceptions.PolarsError as error:
-                raise InputError(f"{file}: a time is not like 2024-05-01T08:00:00.1") from error
+            dates = time.clear(len(time)).cast(pl.Datetime)
+            with suppress(pl.exceptions.PolarsError):  # the first one has no known form
+                dates = time.str.to_datetime(time_zone="UTC", strict=False)
+            if len(wrong := time.filter(dates.is_null()).drop_nulls()):
+                raise InputError(f"{file}: time {wrong[0]!r} is not like 2024-05-01T08:00:00.1")
+            time = dates.dt.epoch("us")
         micros = (time * (seconds * 1e6)).round().cast(pl.Int64, strict=False)
         return (micros.clip(-4 * 10**15, 4 * 10**15) * 1000).alias("stamp")
 

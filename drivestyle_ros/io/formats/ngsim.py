@@ -11,7 +11,7 @@ from drivestyle_ros.core.units import FOOT
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.formats import lanes
-from drivestyle_ros.io.formats.assembly import Assembler, groups
+from drivestyle_ros.io.formats.assembly import UNTIMED, Assembler, groups
 from drivestyle_ros.io.formats.mapping import LENGTHS, ColumnMapping
 from drivestyle_ros.io.formats.physics import BEYOND_METRES, SAMPLE_ROWS
 from drivestyle_ros.io.recording import Recording
@@ -77,12 +77,25 @@ def read_ngsim(rows: pl.DataFrame, name: str, units: str, into: Assembler) -> It
     if "time" not in rows and "frame" not in rows:
         raise InputError(f"{account.file}: no column Global_Time or Frame_ID")
     absent = (item.name for item in COLUMNS if item.name not in (*rows.columns, "d", "leader"))
-    rows = rows.with_columns(pl.lit(None, pl.Int8).alias(key) for key in absent).with_columns(
-        pl.col("time", "frame", "speed", "east", "north").cast(pl.Float64),
-        *(pl.when(pl.col(key) > 0).then(key).cast(float) for key in ("length", "width", "spacing")),
-        pl.when(_LANE.is_between(1, 10)).then(_LANE),  # junctions are 0, turning bays 11 and up
-        pl.col("location").cast(pl.String).str.to_lowercase(),
+    rows = (
+        rows.with_columns(pl.lit(None, pl.Int8).alias(key) for key in absent)
+        .with_columns(
+            pl.col("time", "frame", "speed").cast(pl.Float64),
+            pl.col("east", "north").cast(pl.Float32),
+            pl.col("kind", "direction").cast(pl.Int16, strict=False),
+            *(
+                pl.when(pl.col(key) > 0).then(key).cast(float)
+                for key in ("length", "width", "spacing")
+            ),
+            pl.when(_LANE.is_between(1, 10))
+            .then(_LANE)
+            .cast(pl.Int8),  # junctions are 0, turning bays 11 and up
+            pl.col("location").cast(pl.String).str.to_lowercase(),
+        )
+        .drop("line", strict=False)
     )
+    timed = pl.col("vehicle_id").is_not_null() & pl.coalesce(_TIME, _FRAME).is_not_null()
+    rows = account.keep(rows, timed, UNTIMED)
     along = pl.col("direction").fill_null(0).is_in(list(_DIRECTIONS))
     if not len(rows := account.keep(rows, along, "on a cross street")):
         return
@@ -145,7 +158,7 @@ def _with_clock(rows: pl.DataFrame, account: Account) -> tuple[pl.DataFrame, int
         account.note("Global_Time is missing or rounded: Frame_ID is used, and gives one period")
         return rows.with_columns(time=_FRAME * _FRAME_MS, period=0), day
     rows = rows.with_columns(period=_OFFSET if _frames_follow_time(some) else 0)
-    return account.keep(rows, pl.col("period").is_not_null(), "no time or no id"), day
+    return account.keep(rows, pl.col("period").is_not_null(), UNTIMED), day
 
 
 def _frames_follow_time(rows: pl.DataFrame) -> bool:

@@ -71,7 +71,8 @@ def check(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool, account:
 def _impossible(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool) -> Iterator[str]:
     units, drift = "; check the units, or give each column's with --columns", pl.col("by_d").abs()
     moving = pieces.filter(_TRAVEL + drift.fill_null(0) > MOVED)
-    if (slant := _usual(moving, drift / _TRAVEL)) and slant > MAX_SLANT and not feet_assumed:
+    # NGSIM, which says whether it is a street, is measured along its road; but cars turn there.
+    if "street" not in rows and (_usual(moving, drift / _TRAVEL) or 0) > MAX_SLANT:
         yield "the road does not run along x or s; give a reference line"
     expected = pl.col("speed").abs() * pl.col("seconds")
     telling = (pl.col("samples") >= STRETCH / 2) | (pl.col("seconds") >= 1)

@@ -23,7 +23,8 @@ def converted(
     # Beside decimal commas a point groups thousands, which Polars would misread.
     numbers = cells.cast(dtype, strict=False) if decimal == "." else cells.clear(len(cells))
     numbers = numbers.cast(dtype)
-    if len(rows := (numbers.is_null() & cells.is_not_null()).arg_true()):
+    if numbers.null_count() > cells.null_count():
+        rows = (numbers.is_null() & cells.is_not_null()).arg_true()
         odd = cells.gather(rows).str.strip_chars(' \t\f\u00a0"')
         found = pl.select(_number(pl.lit(odd), decimal, dtype)).to_series()
         wrong = (found.is_null() & ~odd.str.to_lowercase().is_in(_MISSING)).arg_true()
@@ -33,7 +34,7 @@ def converted(
                 f"not a {'whole ' * (column.kind is int)}number"
             )
         numbers = numbers.scatter(rows, found)
-    return (numbers if column.kind is int else numbers.fill_nan(None)).alias(column.name)
+    return (numbers.fill_nan(None) if numbers.is_nan().any() else numbers).alias(column.name)
 
 
 def _number(cell: pl.Expr, decimal: str, dtype: type[pl.DataType]) -> pl.Expr:

@@ -68,11 +68,13 @@ def read_chunks(
         cells, first = _cells(path, text, first, header.separator, fields)
         cells = _whole_rows(path, cells, header, least, losses)
         losses.rows += len(cells)
-        check_rows(path, rows := rows + len(cells))
-        if len(cells):
-            place = partial(_place, path, cells[LINE])
-            named = ((cells[str(k)].alias(header.names[k]), item) for item, k in positions.items())
-            yield pl.DataFrame([cells[LINE], *(converted(*pair, decimal, place) for pair in named)])
+        place = partial(_place, path, cells[LINE])
+        named = ((cells[str(k)].alias(header.names[k]), item) for item, k in positions.items())
+        chunk = pl.DataFrame([cells[LINE], *(converted(*pair, decimal, place) for pair in named)])
+        chunk = losses.keep(chunk, pl.any_horizontal(pl.exclude(LINE).is_not_null()), "no values")
+        check_rows(path, rows := rows + len(chunk))
+        if len(chunk):
+            yield chunk
     if not rows:
         raise InputError(f"{path}: no complete row of data")
 
@@ -144,7 +146,7 @@ def _cells(
             infer_schema=False,
             truncate_ragged_lines=True,
         )
-        return cells.rechunk().with_columns(pl.Series(LINE, numbers)), after
+        return cells.hstack([pl.Series(LINE, numbers)]), after
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path}, after line {first}: a quotation mark is misplaced") from error
 
