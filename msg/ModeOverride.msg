@@ -1,2 +1,2 @@
-# Holds a mode until it is released or the node restarts.
+# Holds a mode until it is released.
 string mode  # aggressive, normal or defensive; empty to release

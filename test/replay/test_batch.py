@@ -116,7 +116,7 @@ def test_a_rerun_redoes_what_was_made_from_a_file_that_has_changed(inputs, tmp_p
 def test_the_terminal_says_that_a_file_is_truncated(inputs, tmp_path, capsys):
     inputs[0].write_bytes(DEMO_SCENE.read_bytes()[:-20])
     assert replay(inputs[:1], tmp_path / "out") == 0
-    assert "1 dropped (the file is truncated" in capsys.readouterr().out
+    assert "1 dropped (truncated" in capsys.readouterr().out
 
 
 def test_an_unforeseen_fault_in_one_file_loses_no_other(inputs, tmp_path, monkeypatch, capsys):

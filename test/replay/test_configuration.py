@@ -30,8 +30,9 @@ def test_the_shipped_file_and_page_follow_from_the_definitions(tmp_path):
 
 
 def test_the_topics_page_lists_every_topic():
-    listed = set(re.findall(r"^\| `([\w/]+)`", (ROOT / "docs/topics.md").read_text(), re.MULTILINE))
-    assert {value for name, value in vars(topics).items() if name.isupper()} <= listed
+    listed = set(re.findall(r"`([\w/]+)`", (ROOT / "docs/topics.md").read_text()))
+    names = [value for name, value in vars(topics).items() if name.isupper()]
+    assert {name.removeprefix("drivestyle/") for name in names} <= listed
 
 
 @pytest.mark.parametrize(

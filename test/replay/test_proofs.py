@@ -60,7 +60,7 @@ def test_the_two_carriageways_agree(data, tmp_path):
         return table.with_columns(same_id).partition_by("recording", include_key=False)
 
     first, second = (
-        side.sort("time", "vehicle_id").with_columns(pl.col("s") - pl.col("s").min())
+        side.sort("time", "vehicle_id").with_columns(pl.col("s", "s_in_5s") - pl.col("s").min())
         for side in sides(vehicles)
     )
     assert first.height > 1000

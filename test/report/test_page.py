@@ -163,7 +163,7 @@ def test_recordings_with_no_ego_with_brakings_only_and_with_nothing(show):
 def test_a_bad_track_and_missing_results_spoil_no_other_vehicle(show):
     frames = [frame(k / 10) for k in range(4)]
     spoilt = [
-        (replace(traffic, s=np.array([traffic.s[0], bad, traffic.s[2]])), None, None, decision)
+        (replace(traffic, s=np.array([traffic.s[0], bad, traffic.s[2]])), *[None] * 3, decision)
         for (traffic, *_, decision), bad in zip(frames, (math.nan, 1e30, math.inf, 5), strict=True)
     ]
     page = show({"drive": spoilt}, place="#time=0.1")

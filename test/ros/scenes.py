@@ -1,9 +1,11 @@
 """A made-up scene: the ego between two cars, with an empty lane to its left."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from drivestyle_ros.planning.surroundings import LOST_TIME
 from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks
 from drivestyle_ros.traffic.road import LaneType, Road
 
@@ -60,4 +62,7 @@ class Drive:
 
     def settle(self, ids=(EGO, LEADER, FOLLOWER)):
         """The decision after long enough for every hold and memory of a fault to have passed."""
-        return self.run(70, ids)[-1]
+        for _ in range(math.ceil(LOST_TIME / 0.4)):
+            self.number += 3
+            self.run(1, ids)
+        return self.run(30, ids)[-1]

@@ -111,7 +111,7 @@ def test_silence_replaces_the_advice_on_the_screen(graph):
 
 
 def test_styles_have_their_colours_and_the_bar_is_as_long_as_the_required_gap():
-    traffic, styles, _, decision = scripted_frame(0.0, refused=True)
+    traffic, styles, *_, decision = scripted_frame(0.0, refused=True)
     array = Scene().draw(traffic, styles, decision)
     labels = [marker.text for marker in shown(array, "labels")]
     assert labels == ["ego ordinary", f"{REFUSED_FOR} aggressive", "3 conservative"]
@@ -126,7 +126,7 @@ def test_styles_have_their_colours_and_the_bar_is_as_long_as_the_required_gap():
     ("s", "drawn"), [([np.nan, 0, 5], 2), ([0, np.inf, 5], 2), ([np.nan] * 3, 0)]
 )
 def test_vehicles_without_a_position_are_left_out(s, drawn):
-    traffic, _, _, decision = scripted_frame(0.0, refused=True)
+    traffic, *_, decision = scripted_frame(0.0, refused=True)
     traffic.s[:] = s
     array = Scene().draw(traffic, None, decision)
     assert len(shown(array, "vehicles")) == drawn
