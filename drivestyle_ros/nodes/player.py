@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Path as PathMessage
 from rosgraph_msgs.msg import Clock
 
+from drivestyle_ros.braking.parameters import END_OF_DATA
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.ros import codec, topics
@@ -30,6 +31,7 @@ UNPACED_BUS_PERIOD = 1 / 4000  # s; nothing answers a CAN frame, so rate 0 sends
 RESEND_AFTER = 1.0  # s; the tracks' subscription is best effort
 ATTEMPTS = 10
 LAP_PAUSE = 0.1  # s
+LAST_RESULTS = 0.5  # s for them to arrive
 
 
 class PlayerNode(StackNode):
@@ -88,6 +90,7 @@ class PlayerNode(StackNode):
                 self._play_lap()
                 if self._stopping.wait(LAP_PAUSE):
                     break
+            self._stopping.wait(END_OF_DATA + LAST_RESULTS)  # its end may end the whole graph
         except Exception as error:
             self.finish(error)
         else:
