@@ -6,9 +6,9 @@ from numba import njit
 from drivestyle_ros.core.arrays import Codes, Floats, Ints, Record, record
 
 # Each second, a rival gains its lead in probability over the held style, less this margin.
-# Missing an aggressive driver costs most, so that style needs the least.
-MARGINS = (0.25, 0.4, 0.4)
-CONVINCING = 0.6  # the gain at which the rival takes over
+# Missing an aggressive driver costs most, so for that style any lasting lead is enough.
+MARGINS = (0.0, 0.4, 0.4)
+CONVINCING = 1.5  # the gain at which the rival takes over
 
 LABEL = record(style=np.int64, gains=(float, len(MARGINS)))  # a `Style`
 

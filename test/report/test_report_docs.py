@@ -15,5 +15,5 @@ DOC = Path(__file__).parents[2] / "docs" / "report.md"
 def test_the_documented_columns_are_the_written_ones(tmp_path, table):
     header = (write_results(tmp_path, {"drive": drive(1)}) / f"{table}.csv").read_text().split()[0]
     section = DOC.read_text(encoding="utf-8").split(f"### {table}.csv")[1].split("###")[0]
-    written = {name.removesuffix("_sd") for name in header.split(",")}
+    written = {re.sub("_(sd|evidence)$", "", name) for name in header.split(",")}
     assert set(re.findall(r"`(\w+)`", section)) == written

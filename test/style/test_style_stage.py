@@ -58,9 +58,9 @@ def test_a_style_is_unknown_only_at_first_and_the_rate_hardly_matters(rate):
 
 
 def test_a_style_ignores_wavering_but_follows_a_clear_change_within_seconds():
-    wavering, clear = [(0.35, 0.6, 0.05), (0.6, 0.35, 0.05)] * 30, [(0.8, 0.2, 0.0)] * 2
-    styles = labels.of_histories(np.zeros(62, np.int64), np.array(wavering + clear))
-    assert styles.tolist() == [Style.ORDINARY] * 61 + [Style.AGGRESSIVE]
+    wavering, clear = [(0.35, 0.6, 0.05), (0.6, 0.35, 0.05)] * 30, [(0.8, 0.2, 0.0)] * 3
+    styles = labels.of_histories(np.zeros(63, np.int64), np.array(wavering + clear))
+    assert styles.tolist() == [Style.ORDINARY] * 62 + [Style.AGGRESSIVE]
 
 
 def test_a_tailgater_is_recognised_within_three_seconds():
