@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.errors import InputError
@@ -75,7 +75,7 @@ def _vector(path: Path, wants: CanFilter, losses: Account) -> Iterator[CanFrame]
 
     with can.LogReader(path) as reader:
         for message in reader:  # Vector counts channels from 1, and python-can from 0
-            yield _frame(message, (message.channel or 0) + 1)
+            yield _frame(message, cast(int, message.channel or 0) + 1)
     # python-can stops without a word where a file was cut.
     size = path.stat().st_size
     if isinstance(reader, can.BLFReader) and path.suffix != ".gz" and reader.file_size > size:
