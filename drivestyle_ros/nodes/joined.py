@@ -15,8 +15,12 @@ from drivestyle_ros.traffic.frames import Traffic
 
 
 def answers_a_frame(value: Any) -> bool:
-    """The planner's word of silence repeats the last frame's stamp."""
-    return not (isinstance(value, Decision) and value.reason == INPUT_SILENT)
+    """The planner's word of silence repeats the last frame's stamp, and advises no speed.
+
+    A change that is aborted after a silence has the same reason, and is an answer.
+    """
+    silent = isinstance(value, Decision) and value.reason == INPUT_SILENT
+    return not (silent and math.isnan(value.target_speed))
 
 
 class JoinedInputs:

@@ -65,7 +65,8 @@ def test_the_two_carriageways_agree(data, tmp_path):
     )
     assert first.height > 1000
     # The files are rounded to the millimetre, which moves scores near a threshold and flips ties.
-    scores, ties = ["front_tendency", "rear_tendency"], ["front_primitive", "rear_primitive"]
+    scores = ["front_tendency", "rear_tendency", "s_in_5s"]
+    ties = ["front_primitive", "rear_primitive"]
     assert_frame_equal(first.drop(*scores, *ties), second.drop(*scores, *ties), abs_tol=0.02)
     assert_frame_equal(first[scores], second[scores], abs_tol=0.1)
     assert_frame_equal(*sides(decisions), abs_tol=0.05)

@@ -19,6 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import STAGES, node_name
+from drivestyle_ros.nodes.joined import answers_a_frame
 from drivestyle_ros.nodes.messages import message_class, to_message
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.traffic.frames import Tracks
@@ -145,7 +146,7 @@ class Graph(ExitStack):
                 self.publish(topics.TRACKS, tracks)
                 resend_at = time.monotonic() + 2
             fresh = self.decisions[seen:]
-            return [d for d in fresh if d.stamp == tracks.stamp and d.reason != "input_silent"]
+            return [d for d in fresh if d.stamp == tracks.stamp and answers_a_frame(d)]
 
         return self.wait(answer)[0]
 
