@@ -103,7 +103,7 @@
     # No follower is left less, whatever the style or mode (s)
     min_time_gap: 0.6
     # Lanes are compared by the mean speed that they allow for this long (s)
-    look_ahead: 20.0
+    look_ahead: 35.0
     # Speed given up to be rid of a tailgater; 0 never gives way (m/s)
     give_way_cost: 1.0
     # Pause after a change or an abort before the next change (s)

@@ -9,7 +9,7 @@ float64 required_gap         # m; NaN without such a vehicle
 float64 style_share          # the part of required_gap that is owed to style, 0 to 1
 int64 target_lane            # 1 is the leftmost; 0 without an ego or a road
 float64 target_speed         # m/s, one second ahead; NaN without an ego
-bool left_permitted          # a change to the left may start, or go on, whether wanted or not
+bool left_permitted          # a change to the left may start now, whether wanted or not
 bool right_permitted         # the same to the right
 float64 target_acceleration  # m/s2, now; NaN without an ego
 string left_reason           # why a change to the left is refused, or "clear"

@@ -14,6 +14,9 @@ from drivestyle_ros.prediction.driver import AVERAGE_DRIVER, drivers
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
+# A change that can wait keeps to these shares of `imposed_braking` and of the mode's time gap.
+POLITE_BRAKING, POLITE_GAP = 0.8, 0.8
+
 # The reason for a choice is the cost that it saves most of.
 _FOR_CHANGING = {"tailgater": "tailgater"}
 _FOR_KEEPING = {"imposed_braking": "follower_would_brake", "rival": "merging_vehicle"}
@@ -46,6 +49,9 @@ class Choice(NamedTuple):
     beside: bool = False
 
 
+_MOVE = Choice._fields[Choice._fields.index("stage") :]
+
+
 def choose(
     scene: Records,
     predictions: Predictions,
@@ -64,8 +70,10 @@ def choose(
         options = promising(scene, options, rules, mode.change_incentive, tailgater)
     if not len(options):
         return Choice()
+    if not required:
+        rules = _polite(rules)
     candidates = propose(scene, options, last.leader_id, last.follower_id)
-    roll_out(scene, np.append(drivers(predictions), AVERAGE_DRIVER), options, candidates, rules)
+    roll_out(scene, drivers(predictions), AVERAGE_DRIVER, options, candidates, rules)
     chosen = (last.side, last.leader_id, last.follower_id)
     costs = score(scene, options, candidates, rules, mode.change_incentive, chosen)
     weighed = costs.view(np.float64).reshape(-1, len(COSTS)) * weight
@@ -73,8 +81,8 @@ def choose(
 
     best = 1 + int(totals[1:].argmin())
     candidate, saved = candidates[best], weighed[0] - weighed[best]
-    option, would_brake = options[candidate["option"]], bool(candidate["follower_would_brake"])
-    side, ids = int(option["side"]), scene["id"]
+    side, ids = options["side"].item(candidate["option"]), scene["id"]
+    would_brake = bool(candidate["follower_would_brake"])
     leader, follower = (
         ids.item(candidate[end]) if candidate[end] else NO_VEHICLE for end in ("leader", "follower")
     )
@@ -84,5 +92,12 @@ def choose(
     reason = _FOR_CHANGING.get(COSTS[saved.argmax()], "faster_lane")
     if candidate["beside"] and candidate["follower"]:
         scene["tried"][candidate["follower"]] += elapsed
-    move = candidate[["stage", "place", "place_speed", "edge", "wait", "beside"]].item()
+    move = (candidates[name].item(best) for name in _MOVE)
     return Choice(reason, side, side, leader, follower, would_brake, *move)
+
+
+def _polite(rules: Record) -> Record:
+    polite = rules.copy()
+    polite["imposed_braking"] *= POLITE_BRAKING
+    polite["min_time_gap"] = max(rules["min_time_gap"], POLITE_GAP * rules["time_gap"])
+    return polite

@@ -13,7 +13,7 @@ from drivestyle_ros.planning.guard import ERRATIC_TIME_GAP
 
 COSTS = (
     "progress",  # m/s of mean speed lost over `look_ahead`
-    "change",  # 1 for a change of lane, 2 with edging
+    "change",  # 1 for a change of lane, 4 with edging
     "comfort",  # m/s braked away to reach a gap
     "imposed_braking",  # (m/s2)^2 of the follower's peak braking beyond 1 m/s2
     "tailgater",  # 1 with a tailgater behind, more if it closes fast
@@ -23,12 +23,13 @@ COSTS = (
 )
 COST = record(**dict.fromkeys(COSTS, float))
 
+CHANGE_COST = 0.8  # m/s beyond the mode's incentive, since predicted gains often come to nothing
 TAILGATING = 1.0  # s, bumper to bumper
 TAILGATER_HEADWAY = 0.9  # s; a driver who prefers less settles about a second behind, or closer
 SOON = 5.0  # s over which an approach is extrapolated
 MIN_TAILGATING_SPEED = 8.0  # m/s; in a queue everybody is close
 QUEUE_SPACE = 7.0  # m that a standing car takes
-PATIENCE = 10.0  # s beside a gap, after which the rollouts' hope for it counts less and less
+PATIENCE = 8.0  # s beside a gap, after which the rollouts' hope for it counts less and less
 NEVER = 1000.0  # s
 
 
@@ -36,8 +37,9 @@ def weights(mode: DrivingMode, give_way_cost: float, required: bool) -> Floats:
     """In the order of COSTS. A change that must be made is a matter of time, not of gain."""
     if required:
         return np.array((0.0, 1.0, 0.1, 2.0, give_way_cost, 0.0, 1.0, 5.0))
-    tailgater = give_way_cost and give_way_cost + mode.change_incentive
-    return np.array((1.0, mode.change_incentive, 0.3, 0.5, tailgater, 3.0, 0.0, 0.3))
+    change = CHANGE_COST + mode.change_incentive
+    tailgater = give_way_cost and give_way_cost + change
+    return np.array((1.0, change, 0.3, 0.5, tailgater, 3.0, 0.0, 0.3))
 
 
 @njit(cache=True)
@@ -58,7 +60,7 @@ def score(
         candidate, cost = candidates[k], costs[k]
         option, leader = options[candidate.option], scene[candidate.leader]
         follower = scene[candidate.follower]
-        cost.change, cost.comfort = 1 + candidate.edging, candidate.given_up
+        cost.change, cost.comfort = 1 + 3 * candidate.edging, candidate.given_up
         cost.imposed_braking, cost.lane_wanted = candidate.imposed, candidate.wait
         in_vain = max(follower.tried - PATIENCE, 0.0) if candidate.follower else 0.0
         cost.lane_wanted += 2 * in_vain
@@ -101,7 +103,7 @@ def promising(
         progress, tailgater = _lane_cost(scene, option.centre, rules)
         if progress < kept + incentive and not math.isnan(option.beyond):
             progress = min(progress, _lane_cost(scene, option.beyond, rules)[0] + incentive)
-        worth[k] = progress + 0.7 * incentive < kept
+        worth[k] = progress + incentive < kept
     return options[worth]
 
 

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 from drivestyle_ros.core.arrays import Record, Records
 from drivestyle_ros.planning.curve import Curve, curve_to
-from drivestyle_ros.planning.guard import harm
-from drivestyle_ros.planning.motion import ADVISED, UNBRAKED, drive
+from drivestyle_ros.planning.guard import RESPONSE, harm
+from drivestyle_ros.planning.motion import ADVISED, BRAKING, UNBRAKED, drive
 
 SWERVING = 4.0  # m/s2 across the road
 REFUSED_GAP = 1.5  # m/s of impact speed that a gap which the guard refuses counts as
+UNRESPONSIVE = 0.1  # chance that a follower does not brake at all
 WORTH_IT = 0.5  # m/s by which another way must do less harm
 
 
 class Way(NamedTuple):
     lane: int  # 0 holds the present line
     curve: Curve
+    manner: int
     motion: Records
     binding: int  # the place in the scene of the body that holds the ego back, or 0
 
@@ -27,16 +29,19 @@ def least_harmful(
 
     `lanes` are those that the ego may make for: number, d and whether the guard refuses it.
     """
-    least, threat = harm(scene, advised.motion)
-    best, speed, duration = advised, scene["speed"].item(0), rules["change_duration"]
+    feared, threat = harm(scene, advised.motion, RESPONSE)
+    best, least = advised, math.inf
+    speed, duration = scene["speed"].item(0), rules["change_duration"]
     for lane, d, refused in lanes if threat else ():
         if refused and lane and not scene["valid"][threat]:
             continue  # a guess never opens a gap
         gentle = curve_to(advised.curve, d, duration, rules["lateral_acceleration"], speed)
         sharp = curve_to(advised.curve, d, 0.0, SWERVING, speed)
-        for curve, manner in ((gentle, ADVISED), (sharp, ADVISED), (sharp, UNBRAKED)):
-            way = Way(lane, curve, *drive(scene, curve, math.inf, 0.0, rules, manner))
-            found = harm(scene, way.motion)[0] + REFUSED_GAP * refused
-            if found < least - WORTH_IT:
-                best, least = way, found
+        ways = ((gentle, ADVISED), (sharp, ADVISED), (sharp, UNBRAKED), (gentle, BRAKING))
+        for curve, manner in ways:
+            way = Way(lane, curve, manner, *drive(scene, curve, math.inf, 0.0, rules, manner))
+            found = harm(scene, way.motion, RESPONSE)[0] + REFUSED_GAP * refused
+            total = found + UNRESPONSIVE * harm(scene, way.motion, math.inf)[0]
+            if found < feared - WORTH_IT and total < least:
+                best, least = way, total
     return best, threat

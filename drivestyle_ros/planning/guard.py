@@ -7,6 +7,7 @@ from numba import njit
 from drivestyle_ros.core.arrays import Record, Records
 from drivestyle_ros.planning.bodies import (
     ONCOMING,
+    STEP,
     TIMES,
     braked,
     carried_on,
@@ -120,20 +121,31 @@ def _in_way(body: Record, drift: float, motion: Records, width: float) -> tuple[
 @njit(cache=True)
 def _entry(ego: Record, motion: Records, target: float) -> tuple[float, float, float]:
     """Time, travel and speed at which the ego gets in the way of a car like it at `target`."""
-    k = 0
-    while k < len(motion) - 1 and abs(motion[k].d - target) > ego.width + SIDE_ROOM:
+    reach, k = ego.width + SIDE_ROOM, 1
+    while k < len(motion) - 1 and abs(motion[k].d - target) > reach:
         k += 1
-    return TIMES[k], motion[k].s - ego.s, motion[k].speed
+    before, after = motion[k - 1], motion[k]
+    far, near = abs(before.d - target), abs(after.d - target)
+    share = min(max((far - reach) / max(far - near, 1e-9), 0.0), 1.0)
+    travel = before.s + share * (after.s - before.s) - ego.s
+    return (k - 1 + share) * STEP, travel, before.speed + share * (after.speed - before.speed)
 
 
 @njit(cache=True)
 def tightest_gap(
-    scene: Records, motion: Records, target: float, side_room: float, rules: Record, sds: float
+    scene: Records,
+    motion: Records,
+    target: float,
+    side_room: float,
+    begun: bool,
+    rules: Record,
+    sds: float,
 ) -> tuple[int, int, float, float, float]:
     """For a motion across the road to `target`, the body with the least margin.
 
     Returns an index into REFUSALS, its id, its gap, the required gap and the style-blind part of
-    that. The gap is infinite if no body matters.
+    that. The gap is infinite if no body matters. Once a change has `begun`, the present leader
+    is left to `harm`, which sees the real curve.
     """
     ego, side = scene[0], math.copysign(1.0, target - scene[0].d)
     found, least = (_CLOSE, NO_VEHICLE, math.inf, 0.0, 0.0), math.inf
@@ -153,7 +165,7 @@ def tightest_gap(
                 floor, required = room_ahead(body, ego, *entry, sds)
             else:
                 floor, required = room_behind(body, ego, *entry, rules, sds)
-        elif ahead and not beside:
+        elif ahead and not beside and not begun:
             floor = required = _room_to_leave(body, ego, motion, target)
         else:
             continue  # it follows the ego already, or the ego moves away from it
@@ -182,7 +194,8 @@ def range_needed(scene: Records, motion: Records, centre: float) -> float:
     """
     ego = scene[0]
     for body in scene[1:]:
-        if body.s < ego.s and body.valid and abs(body.d - centre) < body.width / 2 + SIDE_ROOM:
+        fills_lane = body.width > 1.4 and abs(body.d - centre) < body.width / 2 + SIDE_ROOM
+        if body.s < ego.s and body.valid and body.speed > ONCOMING and fills_lane:
             return 0.0
     closing = FASTEST - _entry(ego, motion, centre)[2]
     return GAP_BEHIND + _matching(closing, UNSEEN_RESPONSE, HARD_BRAKING)
@@ -206,19 +219,23 @@ def _refusal(body: Record, gap: float, floor: float, ahead: bool, beyond: float)
 
 
 @njit(cache=True)
-def harm(scene: Records, motion: Records) -> tuple[float, int]:
+def harm(scene: Records, motion: Records, response: float) -> tuple[float, int]:
     """The speed of the worst impact in this motion, or 0, and the place of that body in the scene.
 
-    Bodies carry on as they are, but one behind the ego brakes hard once it has responded.
+    Bodies carry on as they are, but one behind the ego brakes hard after `response`.
     """
     ego, worst, place = scene[0], 0.0, 0
     for j in range(1, len(scene)):
         body = scene[j]
         first, last = _in_way(body, body.certain_drift, motion, ego.width + 0.1)
-        if first < 0 or math.isnan(body.s) or (first == 0 and gap_between(ego, body) < 0):
+        if (
+            first < 0
+            or math.isnan(body.s)
+            or (first == 0 and gap_between(ego, body) < SIDE_ROOM / 2)
+        ):
             continue
-        reach, was_ahead = (body.length + ego.length) / 2, False
-        responds = TIMES[first] + RESPONSE if body.s < ego.s else math.inf
+        reach, was_ahead = (body.length + ego.length + SIDE_ROOM) / 2, False
+        responds = TIMES[first] + response if body.s < ego.s else math.inf
         for k in range(first, last + 1):
             s, speed = carried_on(body, min(TIMES[k], responds))
             further, speed = braked(speed, HARD_BRAKING, max(TIMES[k] - responds, 0.0))

@@ -39,6 +39,10 @@ class Manoeuvre:
     def target_lane(self) -> int:
         return self._lane + (self.side if self.phase in (Phase.STARTING, Phase.COMMITTED) else 0)
 
+    @property
+    def escaping(self) -> bool:
+        return self.motive == ESCAPE and self.phase in (Phase.STARTING, Phase.COMMITTED)
+
     def pause(self, stamp: int) -> str:
         """The reason why no change may start yet, if there is one."""
         return self._pause[1] if self._pause and stamp < self._pause[0] else ""

@@ -22,13 +22,14 @@ from drivestyle_ros.traffic.idm import idm_acceleration
 
 STANDSTILL_GAP = 2.5  # m
 EMERGENCY_BRAKING = 8.0  # m/s2
+LATE_BRAKING = 4.5  # m/s2 of need from which it brakes in earnest for a body that it steers round
 EASING = 0.8  # m/s2 beyond what is needed, with which a short gap is reopened
 PASSING_ROOM = 0.2  # m; the ego slows for a body that it would pass closer than this
 ALIGNING, DROPPING_BACK = 1.5, 3.5  # m/s2 and m/s with which the ego drops back to a gap
 CLOSING_UP = 0.55  # of the mode's time gap that is kept while making for a gap
 
 # How a motion treats what is ahead.
-ADVISED, ORDINARY, UNBRAKED = range(3)
+ADVISED, ORDINARY, UNBRAKED, BRAKING = range(4)
 
 
 class Limits(NamedTuple):
@@ -60,9 +61,10 @@ def following(
     standing leader it leaves room to pull out.
     """
     needed = needed_braking(speed, gap, lead_speed, lead_acceleration)
-    spare = PULL_OUT_ROOM * min(max(1 - lead_speed / CRAWL, 0.0), 1.0)
-    roomy = needed_braking(speed, gap - spare - GAP_AHEAD, lead_speed, lead_acceleration)
-    firm = min(1.1 * roomy, 3 * needed, HARD_BRAKING) if gap > 0.75 * spare > 0 else 0.0
+    soon = lead_speed + 2 * min(lead_acceleration, 0.0)  # its speed in 2 s
+    spare = PULL_OUT_ROOM * min(max(1 - soon / CRAWL, 0.0), 1.0)
+    roomy = needed_braking(speed, gap - spare - STANDSTILL_GAP, lead_speed, lead_acceleration)
+    firm = min(1.1 * roomy, 4 * needed, HARD_BRAKING) if gap > 0.75 * spare > 0 else 0.0
     if max(needed, firm) > limits.braking:
         return -min(max(1.15 * needed, firm), EMERGENCY_BRAKING)
     wanted = idm_acceleration(
@@ -89,6 +91,8 @@ def leaving(
     needed = needed_braking(speed, gap, lead_speed, lead_acceleration)
     if gap < GAP_AHEAD and lead_speed < CRAWL:
         needed = max(needed, limits.braking / 2)
+    if needed < LATE_BRAKING:  # it will most likely be clear before it needs the rest
+        needed = min(needed, ALIGNING)
     spare = limits.acceleration * max(1 - 2 * needed / limits.braking, 0.0)
     return float(spare - min(1.1 * needed, EMERGENCY_BRAKING))
 
@@ -110,16 +114,19 @@ def drive(
 
     ADVISED follows whatever is ahead on the curve, and does not pass the moving `place`.
     ORDINARY holds its speed, or a crawl, and brakes only for what is ahead of it already.
-    UNBRAKED is ADVISED without braking for the bodies that it steers round.
+    UNBRAKED is ADVISED without braking for the bodies that it steers round. BRAKING brakes hard.
     """
     ego, motion, binding = scene[0], np.zeros(len(TIMES), STATE), 0
     leaders = _leaders(scene, curve, manner)
     aligns = place < math.inf and _may_slow(scene)
     s, speed, progress = ego.s, max(ego.speed, 0.0), 0.0
-    for k, state in enumerate(motion):
+    for k in range(len(motion)):
+        state = motion[k]
         d, rate, _ = across(curve, progress)
         if manner == ORDINARY:
             acceleration = min(max(CRAWL - speed, 0.0) / STEP, rules.acceleration)
+        elif manner == BRAKING:
+            acceleration = -HARD_BRAKING
         else:
             acceleration = following(speed, math.inf, speed, 0.0, rules)
             if aligns:
@@ -154,7 +161,7 @@ def _leaders(scene: Records, curve: Curve, manner: int) -> list[tuple[int, bool]
                 leaders.append((j, False))
         elif clearance(body, body.certain_drift, passed, curve.target, width) < 0:
             leaders.append((j, True))
-        elif manner == ADVISED and clearance(body, 0.0, 0.0, middle, width + sweep) < 0:
+        elif manner != UNBRAKED and clearance(body, 0.0, 0.0, middle, width + sweep) < 0:
             leaders.append((j, False))
     return leaders
 

@@ -23,7 +23,7 @@ class PlannerParameters(Parameters):
         0.6, "No follower is left less, whatever the style or mode", "s", (0.3, 3)
     )
     look_ahead: float = parameter(
-        20.0, "Lanes are compared by the mean speed that they allow for this long", "s", (3, 60)
+        35.0, "Lanes are compared by the mean speed that they allow for this long", "s", (3, 60)
     )
     give_way_cost: float = parameter(
         1.0, "Speed given up to be rid of a tailgater; 0 never gives way", "m/s", (0, 20)

@@ -14,11 +14,11 @@ from drivestyle_ros.planning.candidates import EDGE, GO
 from drivestyle_ros.planning.choice import Choice, Option, choose
 from drivestyle_ros.planning.curve import CRAWL
 from drivestyle_ros.planning.escape import Way, least_harmful
-from drivestyle_ros.planning.gate import Gate, ordinary_move
-from drivestyle_ros.planning.guard import DOUBT, EDGING_ROOM, stoppable_speed
+from drivestyle_ros.planning.gate import Gate, may_edge, may_go_on
+from drivestyle_ros.planning.guard import stoppable_speed
 from drivestyle_ros.planning.lanes import usable_lanes, ways_out
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
-from drivestyle_ros.planning.motion import ADVISED, CLOSING_UP, drive
+from drivestyle_ros.planning.motion import ADVISED, BRAKING, CLOSING_UP, UNBRAKED, drive
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.path import Path
 from drivestyle_ros.planning.reasons import ESCAPE, INPUT_SILENT
@@ -33,6 +33,7 @@ from drivestyle_ros.traffic.road import Road
 
 MAX_FRAME_GAP = 1.55  # s
 OWN_CHANGE = 0.5  # m/s of lateral speed that show the ego is changing lane by itself
+URGENT = (8.0, 13.0)  # s before a lane ends, between which `risk` falls from 0.5 to its value
 SIGNAL_TIME = 3.0  # s before a change at which the indicator goes on
 RETURN_COST, RETURN_TIME = 10.0, 15.0  # switches that the lane just left costs, fading over s
 _SIDES = {"left": LEFT, "right": RIGHT}
@@ -96,7 +97,7 @@ class Planner:
             self._choice = self._choose(
                 scene, predictions, road, lane, usable, gates, rules, elapsed
             )
-        why = self._decide(scene, gates, rules)
+        why = self._decide(scene, road, gates, rules)
         way = self._advised(scene, road, elapsed, rules)
         way, why = self._checked(scene, road, lane, way, why, gates, rules)
         return self._plan(scene, way, why, gates)
@@ -108,7 +109,7 @@ class Planner:
         self._manoeuvre = Manoeuvre(self._given.cooldown)
         self._gates = {side: Gate() for side in _SIDE}
         self._path, self._choice = Path(), Choice()
-        self._abort, self._edging = Verdict(""), False
+        self._abort, self._edging, self._unbraked = Verdict(""), False, False
 
     def _admit(self, traffic: Traffic, ego: int, mode: DrivingMode | None) -> float | None:
         """The seconds since the ego was last seen, or None if it is not seen now."""
@@ -215,6 +216,11 @@ class Planner:
         ]
         if not options:
             return Choice("lane_unavailable" if sides else "no_other_lane")
+        if sides:  # standing at the lane's end would be worse than a follower's firm braking
+            s, speed = _state(scene, "s", "speed")
+            left = (road.end(lane) - s) / max(speed, CRAWL)
+            rules = rules.copy()
+            rules["caution"] *= float(np.interp(left, URGENT, (0.0, 1.0)))
         weighing = (
             bool(sides),
             rules,
@@ -226,7 +232,9 @@ class Planner:
         choice = choose(scene, predictions, options, *weighing)
         return choice._replace(reason=motive) if sides else choice
 
-    def _decide(self, scene: Records, gates: dict[int, Verdict], rules: Record) -> Verdict:
+    def _decide(
+        self, scene: Records, road: Road, gates: dict[int, Verdict], rules: Record
+    ) -> Verdict:
         """Advances the manoeuvre as far as the guard allows, and returns the explanation."""
         manoeuvre, choice = self._manoeuvre, self._choice
         was_edging, self._edging = self._edging, False
@@ -234,25 +242,27 @@ class Planner:
             return Verdict("committed")
         if manoeuvre.phase is Phase.STARTING:
             gate = gates[manoeuvre.side]
-            if manoeuvre.motive == ESCAPE and gate.reason != "vetoed":
+            if manoeuvre.escaping and gate.reason != "vetoed":
                 return Verdict(ESCAPE, self._abort.vehicle_id)
             if _SIDES.get(self._command) == -manoeuvre.side:
                 gate = Verdict("countermanded")
             if gate.clear:
                 return gate.because(manoeuvre.motive)
+            centre, reach = road.centre(manoeuvre.target_lane), self._surroundings.range_behind
+            if gate.margin < 0 and may_go_on(scene, centre, rules, reach):
+                return Verdict(manoeuvre.motive)
             manoeuvre.abort()
             self._abort = gate
         if manoeuvre.phase is Phase.ABORTING:
             gate = gates[manoeuvre.side]
             return gate if gate.margin < 0 else Verdict(*self._abort[:2])
         if not choice.wanted_side:
-            return Verdict(choice.reason)
+            held_up = scene["speed"][0] < rules["desired_speed"] - self._mode.change_incentive
+            blocked = (gate for gate in gates.values() if held_up and gate.reason == "obstacle")
+            return next(blocked, Verdict(choice.reason))
         gate, pause = gates[choice.wanted_side], manoeuvre.pause(self._seen)
         if choice.stage == EDGE and not pause:
-            (_, _, gap, required, _), _ = ordinary_move(
-                scene, choice.edge, EDGING_ROOM, rules, DOUBT
-            )
-            self._edging = gap >= required
+            self._edging = may_edge(scene, choice.edge, rules)
             if self._edging:
                 return Verdict("asking", choice.follower_id)
         if not choice.side:
@@ -284,7 +294,10 @@ class Planner:
         if aligning:
             rules = rules.copy()
             rules["time_gap"] *= CLOSING_UP
-        return Way(lane, curve, *drive(scene, curve, place, choice.place_speed, rules, ADVISED))
+        manner = UNBRAKED if manoeuvre.escaping and self._unbraked else ADVISED
+        return Way(
+            lane, curve, manner, *drive(scene, curve, place, choice.place_speed, rules, manner)
+        )
 
     def _checked(
         self,
@@ -300,17 +313,19 @@ class Planner:
         d = scene["d"].item(0)
         lanes = [(lane, road.centre(lane), False)] if lane else []
         if lane and scene["valid"][0] and self._command != "veto":
-            beside = [side for side in _SIDE if road.may_enter(lane + side)]
+            beside = [side for side in _SIDE if _exists(road, lane + side, scene)]
             lanes += [(lane + k, road.centre(lane + k), not gates[k].clear) for k in beside]
         way, threat = least_harmful(scene, advised, [*lanes, (0, d, True)], rules)
         if way is not advised:
             why = self._abort = Verdict(ESCAPE, scene["id"].item(threat))
-            self._edging, self._choice = False, Choice()
+            self._edging, self._choice, self._unbraked = False, Choice(), way.manner == UNBRAKED
             if way.lane:
                 self._manoeuvre.escape(way.lane, d, self._mode.change_duration)
+            if self._manoeuvre.phase is Phase.KEEPING and way.manner == BRAKING:
+                why = why.because("emergency_braking")
         elif self._manoeuvre.phase is Phase.KEEPING:
             braking, comfort = -way.motion["acceleration"].item(0), self._mode.max_deceleration
-            if braking > comfort:
+            if braking > 1.2 * comfort:
                 s, length = (scene[name][[0, way.binding]] for name in ("s", "length"))
                 gap = float(s[1] - s[0] - length.mean())
                 required = max(gap, 1.0) * braking / comfort
@@ -326,10 +341,10 @@ class Planner:
             side = manoeuvre.side
             action = "give_way" if manoeuvre.motive == "tailgater" else "change_right"
             action = "change_left" if side == LEFT else action
-            if manoeuvre.motive == ESCAPE and manoeuvre.phase is Phase.STARTING:
+            if manoeuvre.escaping and manoeuvre.phase is Phase.STARTING:
                 gates[side] = gates[side].because(CLEAR if gates[side].reason == CLEAR else ESCAPE)
         elif not (self._edging or choice.wait <= SIGNAL_TIME):
-            side *= choice.beside and choice.reason in _REQUIRED  # or the wrong driver makes room
+            side *= choice.beside and choice.reason == "lane_ending"
         decision = explained(
             *(self._seen, self._mode.mode, action, why, gates[LEFT], gates[RIGHT]),
             manoeuvre.target_lane,
@@ -341,7 +356,10 @@ class Planner:
 
 
 _SIDE = (LEFT, RIGHT)
-_REQUIRED = ("requested", "lane_ending")
+
+
+def _exists(road: Road, lane: int, scene: Records) -> bool:
+    return road.may_enter(lane) and road.end(lane) > scene["s"].item(0)
 
 
 def _state(scene: Records, first: str, second: str) -> tuple[float, float]:

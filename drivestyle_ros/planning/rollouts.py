@@ -19,7 +19,7 @@ PREDICTED = 5.0  # s for which the prediction stage gives each body's mean speed
 LATERAL_SPEED, LATERAL_DELAY = 1.1, 0.5  # m/s and s: the lateral curve as a straight line
 SPARE = 0.7  # m over the guard's gaps before a change starts, so that it need not be aborted
 PRESSING = 0.65  # of `imposed_braking`: what edging asks of the follower
-GOING = 0.8  # the same for a change
+BUSY = 0.3  # the same: a follower that brakes this hard already is left to it
 SAMPLES = (-1.0, 1.0)  # standard normal draws of a driver: the two-point Gauss rule
 WILLING, ANSWERING = 0.8, 1.5  # the chance of yielding that is an answer, and the s that one takes
 _FEARED, _EXPECTED, _MET = range(3)  # draws of the follower's driver
@@ -30,21 +30,26 @@ FAR = 1e4  # m; stands in for the body at a gap's open end
 
 @njit(cache=True)
 def roll_out(
-    scene: Records, drivers: Records, options: Records, candidates: Records, rules: Record
+    scene: Records,
+    drivers: Records,
+    average: Records,
+    options: Records,
+    candidates: Records,
+    rules: Record,
 ) -> None:
     """Fills in each candidate's first move and its mean outcome.
 
-    `drivers` goes by the bodies' rows, and ends with the driver for those that have none.
+    `drivers` goes by the bodies' rows; `average` holds the driver of those that have none.
     """
     ahead = _own_leaders(scene)
     world, driver = np.zeros(4, BODY), np.zeros(3, DRIVER)
     for candidate in candidates[1:]:
         option, follower = options[candidate.option], scene[candidate.follower]
-        belief = drivers[follower.row if candidate.follower else -1]
+        belief = drivers[follower.row] if follower.row >= 0 else average[0]
         _drawn(driver, _FEARED, belief, rules.caution)
         _drawn(driver, _EXPECTED, belief, 0.0)
         tolerated = (
-            _tolerated_gap(driver[_FEARED], follower.speed, GOING * rules.imposed_braking),
+            _tolerated_gap(driver[_FEARED], follower.speed, rules.imposed_braking),
             _tolerated_gap(driver[_EXPECTED], follower.speed, PRESSING * rules.imposed_braking),
         )
         p_yield = follower.p_yield if candidate.edging else 0.0
@@ -141,8 +146,10 @@ def _play(
             answered = at_line and (follower.p_yield > WILLING or (yields and asked > ANSWERING))
             until_entry = LATERAL_DELAY + max(entry - moved, 0.0) / LATERAL_SPEED
             feared = driver[_EXPECTED if answered else _FEARED]
-            fits, braking = _judged(ego, leader, follower, feared, until_entry, rules)
-            gentle = braking <= GOING * rules.imposed_braking
+            opening = 2 * max(leader.speed - ego.speed, 0.0) * answered
+            fits, braking = _judged(world, feared, until_entry, opening, rules)
+            busy = follower.acceleration < -BUSY * rules.imposed_braking and not answered
+            gentle = braking <= rules.imposed_braking and not busy
             pressing = stage == EDGE and at_line and candidate.edging
             place = _place(ego, leader, follower, tolerated[int(pressing)], candidate.edging, rules)
             if fits and gentle and (time > 0 or option.permitted):
@@ -233,15 +240,18 @@ def _held_back(
 
 @njit(cache=True)
 def _judged(
-    ego: Record, leader: Record, follower: Record, driver: Record, time: float, rules: Record
+    world: Records, driver: Record, time: float, opening: float, rules: Record
 ) -> tuple[bool, float]:
-    """Whether a change that enters the gap after `time` fits, and how hard the follower brakes."""
+    """Whether a change that enters the gap after `time` fits, and how hard the follower brakes.
+
+    `opening` is the speed with which it may count on the gap ahead to grow until then.
+    """
+    ego, leader, follower = world[0], world[1], world[2]
     speed = max(ego.speed, min(CRAWL, ego.speed + time * rules.acceleration))
     travel = (ego.speed + speed) / 2 * time
     ahead = room_ahead(leader, ego, time, travel, speed, OPENING_DOUBT)[1]
     behind = room_behind(follower, ego, time, travel, speed, rules, OPENING_DOUBT)[1]
-    opened = max(leader.speed - speed, 0.0) * (time + 1)  # by the time the ego is across
-    ahead = max(ahead, GAP_AHEAD + rules.min_time_gap * ego.speed - opened)
+    ahead = max(ahead, _wanted_ahead(ego.speed, rules) - opening * time)
     fits = _gap(ego, leader) > ahead + SPARE and _gap(follower, ego) > behind + SPARE
     if ego.s - follower.s > FAR / 2:
         return fits, 0.0
@@ -249,6 +259,11 @@ def _judged(
     slowing = min(ego.acceleration, 0.0)
     answer = respond(driver, follower.speed, follower.acceleration, gap, speed, slowing, 1.0)
     return fits, -answer
+
+
+@njit(cache=True)
+def _wanted_ahead(speed: float, rules: Record) -> float:
+    return float(GAP_AHEAD + min(rules.min_time_gap, rules.time_gap / 2) * speed)
 
 
 @njit(cache=True)
@@ -261,7 +276,7 @@ def _slot(
     ahead = room_ahead(leader, ego, 0.0, 0.0, speed, OPENING_DOUBT)[1]
     behind = room_behind(follower, ego, 0.0, 0.0, speed, rules, OPENING_DOUBT)[1]
     ego.speed = own_speed
-    ahead = max(ahead, GAP_AHEAD + rules.min_time_gap * speed) + 2 * SPARE
+    ahead = max(ahead, _wanted_ahead(speed, rules)) + 2 * SPARE
     behind = max(behind + 2 * SPARE, tolerated)
     return (
         follower.s + (follower.length + ego.length) / 2 + behind,

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.core.arrays import Flags, Floats, Record, Records
-from drivestyle_ros.planning.bodies import BODY, clearance, gap_between
+from drivestyle_ros.planning.bodies import BODY, braked, clearance, gap_between
 from drivestyle_ros.planning.guard import FASTEST
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.prediction.result import Predictions
@@ -123,14 +123,15 @@ def _update(
             scene[count].row = row
             count += 1
     for old in before:
-        old.s += old.speed * elapsed
+        travel, old.speed = braked(old.speed, -old.acceleration * _ahead_of(ego, old), elapsed)
+        old.s += travel
         old.unseen += elapsed
         old.inherited -= elapsed
     earlier, continued = _earlier_tracks(scene[:count], before)
     for k, body in enumerate(scene[:count]):
         _assume(body, ego, k == 0, edges)
         if earlier[k] >= 0:
-            _inherit(body, before[earlier[k]], elapsed)
+            _inherit(body, before[earlier[k]], ego, elapsed)
         if body.speed_sd > UNKNOWN_SPEED_SD and k > 0:
             _assume_speed(body, ego, before[earlier[k]].speed if earlier[k] >= 0 else np.nan)
         body.speed_sd = min(body.speed_sd, UNKNOWN_SPEED_SD / 2)
@@ -139,7 +140,7 @@ def _update(
     for j in range(1, len(before)):
         if not continued[j] and _still_there(before[j], ego, range_behind, range_ahead):
             scene[count] = before[j]
-            _coast(scene[count])
+            _coast(scene[count], ego)
             count += 1
     return count, furthest
 
@@ -156,8 +157,10 @@ def _earlier_tracks(bodies: Records, before: Records) -> tuple[Records, Flags]:
             if before[j].id == new.id and not continued[j] and (guessed or not moved):
                 earlier[k], continued[j] = j, True
                 break
-    for k in np.flatnonzero(earlier < 0):
-        new, nearest = bodies[k], np.inf
+    for k, new in enumerate(bodies):
+        if earlier[k] >= 0:
+            continue
+        nearest = np.inf
         for j, old in enumerate(before):
             apart = abs(new.s - old.s)
             near = apart < SAME_PLACE[0] + 2 * old.unseen and abs(new.d - old.d) < SAME_PLACE[1]
@@ -190,7 +193,7 @@ def _assume(body: Record, ego: Record, is_ego: bool, edges: Floats) -> None:
             if ahead > -0.25:  # the filter's lateral speed outlasts the arrival
                 body.drift_room = min(body.drift_room, max(ahead, 0.0))
     body.possible_drift = _beyond_noise(drift, WANDER)
-    body.certain_drift = drift if abs(drift) > WANDER + 2.5 * body.lateral_speed_sd else 0.0
+    body.certain_drift = drift if abs(drift) > WANDER + 1.5 * body.lateral_speed_sd else 0.0
 
 
 @njit(cache=True)
@@ -203,18 +206,19 @@ def _assume_speed(body: Record, ego: Record, earlier_speed: float) -> None:
     """The speed that it had, or else the worst, as far as its positions still allow either."""
     worst = FASTEST if body.s < ego.s and body.kind != Kind.OBSTACLE.value else 0.0
     speed = worst if np.isnan(earlier_speed) else earlier_speed
-    spread = 3 * body.speed_sd
+    spread, body.valid = 3 * body.speed_sd, False
     body.speed = body.mean_speed = min(max(speed, body.speed - spread), body.speed + spread)
 
 
 @njit(cache=True)
-def _inherit(new: Record, old: Record, elapsed: float) -> None:
+def _inherit(new: Record, old: Record, ego: Record, elapsed: float) -> None:
     if np.isnan(new.s):
         if old.unseen <= LOST_TIME:
             new.s, new.d, new.speed = old.s, old.d, old.speed
             new.s_sd, new.d_sd, new.speed_sd = old.s_sd, old.d_sd, old.speed_sd
             new.length, new.width, new.mean_speed = old.length, old.width, old.speed
-            _coast(new)
+            new.acceleration = old.acceleration
+            _coast(new, ego)
         new.unseen = old.unseen
     new.watched = old.watched + min(elapsed, SETTLED)
     new.inherited, new.tried = old.inherited, old.tried * TRIED_TIME / (TRIED_TIME + elapsed)
@@ -235,9 +239,16 @@ def _inherit(new: Record, old: Record, elapsed: float) -> None:
 
 
 @njit(cache=True)
-def _coast(body: Record) -> None:
+def _coast(body: Record, ego: Record) -> None:
+    """A leader that was braking is taken to go on, and any other body to hold its speed."""
     body.row, body.valid, body.known = -1, False, False
-    body.acceleration = body.certain_drift = body.p_yield = 0.0
+    body.certain_drift = body.p_yield = 0.0
+    body.acceleration = min(body.acceleration, 0.0) * _ahead_of(ego, body)
+
+
+@njit(cache=True)
+def _ahead_of(ego: Record, body: Record) -> bool:
+    return bool(body.s > ego.s and clearance(body, 0.0, 0.0, ego.d, ego.width) < 0)
 
 
 @njit(cache=True)
@@ -248,7 +259,8 @@ def _still_there(lost: Record, ego: Record, range_behind: float, range_ahead: fl
     gone = gap > 0.8 * (range_ahead if ahead else range_behind) and closing < 1
     disproved = gap < 0 and clearance(lost, 0.0, 0.0, ego.d, ego.width) < -0.5
     recent = lost.unseen <= (LOST_TIME if lost.watched >= FLICKER else FLICKER_TIME)
-    return bool(recent and not gone and not disproved)
+    glimpsed = lost.watched < FLICKER and not lost.valid and lost.row >= 0  # and its speed a guess
+    return bool(recent and not (gone or disproved or (glimpsed and _ahead_of(ego, lost))))
 
 
 @njit(cache=True)
@@ -276,11 +288,13 @@ def _add_unseen_leader(scene: Records, count: int, gap: float, speed: float) -> 
 @njit(cache=True)
 def _add_lane_ends(scene: Records, count: int, edges: Floats, ends: Floats) -> int:
     """The road beyond a lane's end is an obstacle like any other."""
+    ego = scene[0]
     for lane, end in enumerate(ends):
-        if 0 < end - scene[0].s < RANGE:
+        overrun = end <= ego.s and edges[lane + 1] <= ego.d <= edges[lane]
+        if end - ego.s < RANGE and not overrun:
             wall = scene[count]
             wall.id, wall.row, wall.kind, wall.valid = NO_VEHICLE, -1, Kind.OBSTACLE.value, True
-            wall.s, wall.length = end + RANGE / 2, RANGE
+            wall.s, wall.length = max(end, ego.s - RANGE / 4) + RANGE / 2, RANGE
             wall.d, wall.width = (
                 (edges[lane] + edges[lane + 1]) / 2,
                 edges[lane] - edges[lane + 1] - 1,

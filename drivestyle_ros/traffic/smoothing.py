@@ -174,6 +174,9 @@ def _filter(track: Record, dt: float, s: float, d: float, speed: float, settings
         track.coasted += dt
         if track.coasted > settings.max_hole:
             _forget_motion(track)
+        elif located and _stepped_a_lane(track, s, d, speed):
+            across.mean[POSITION] = d
+            _correct(track, dt, s, d, speed, speed_was_known, settings)
         elif located and _jumped(track, s, d, settings.max_jump):
             _forget_motion(track)
             track.length = track.width = 0  # it is another vehicle
@@ -182,6 +185,16 @@ def _filter(track: Record, dt: float, s: float, d: float, speed: float, settings
     if located and not track.started:
         _start(track, s, d, speed, settings)
     return located and along.covariance[SPEED, SPEED] < KNOWN_SPEED_SD**2
+
+
+@njit(cache=True)
+def _stepped_a_lane(track: Record, s: float, d: float, speed: float) -> bool:
+    """A source that gives only lanes holds d exactly still, and then moves it by a whole lane."""
+    still = abs(track.across.mean[SPEED]) < 1e-9
+    next_lane = 2 < abs(d - track.across.mean[POSITION]) < 5
+    along = track.along.mean
+    same = abs(s - along[POSITION]) < 1 and not abs(speed - along[SPEED]) > KNOWN_SPEED_SD
+    return bool(still and next_lane and same)
 
 
 @njit(cache=True)

@@ -31,6 +31,14 @@ class Thing:
     sized: bool = True
     has_speed: bool = True
     new_id_at: float = math.inf
+    braking: float = 0.0  # from time 0 until it stands
+
+    def at(self, time):
+        """Its s and speed."""
+        time = min(time, self.speed / self.braking) if self.braking else time
+        return self.s + (
+            self.speed - self.braking * time / 2
+        ) * time, self.speed - self.braking * time
 
 
 def motorcycle(s, d, speed):
@@ -61,7 +69,7 @@ def outline(s, d, length, width, heading=0.0):
 def struck(things, time, s, d, heading=0.0):
     """By Matplotlib's geometry, which shares nothing with the guard."""
     for thing in things:
-        at = thing.s + thing.speed * time
+        at, _ = thing.at(time)
         if abs(at - s) < thing.length / 2 + 4 and outline(s, d, *EGO_SIZE, heading).intersects_path(
             outline(at, thing.d, thing.length, thing.width)
         ):
@@ -94,15 +102,15 @@ def drive(
         result.states.append((s, d, speed))
         if hit := struck(things, time, s, d, heading):
             result.hit = hit
-            result.hit_from_behind = hit.s + hit.speed * time < s and hit.speed > speed
+            result.hit_from_behind = hit.at(time)[0] < s and hit.speed > speed
             break
         rows = [(0, Kind.CAR, s, d, speed, *EGO_SIZE)]
         for number, thing in enumerate(things, 1):
-            at = thing.s + thing.speed * time
+            at, true_speed = thing.at(time)
             near = at + thing.length / 2 - s > sight[0] and at - thing.length / 2 - s < sight[1]
             if near and thing.seen[0] <= time < thing.seen[1]:
                 size = (thing.length, thing.width) if thing.sized else (math.nan, math.nan)
-                given = thing.speed if thing.has_speed else math.nan
+                given = true_speed if thing.has_speed else math.nan
                 rows.append(
                     (
                         number + 100 * (time >= thing.new_id_at),

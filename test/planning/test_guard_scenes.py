@@ -5,7 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from planning.closed_loop import LEFT, LINE, RIGHT, THREE_LANES, Thing, drive, motorcycle, struck
+from planning.closed_loop import (
+    LEFT,
+    LINE,
+    RIGHT,
+    THREE_LANES,
+    TWO_LANES,
+    Thing,
+    drive,
+    motorcycle,
+    struck,
+)
 
 from drivestyle_ros.traffic.frames import Kind
 
@@ -59,6 +69,35 @@ def test_a_veto_holds_even_against_an_escape():
 def test_it_never_escapes_into_something_worse():
     run = drive([Thing(45, RIGHT, 0), Thing(100, LEFT, -30)], 30, 3)
     assert run.hit is None or run.hit.speed == 0
+
+
+def test_it_never_escapes_into_a_lane_that_has_ended():
+    road = replace(TWO_LANES, lane_ends=(math.inf, -50.0))
+    run = drive([Thing(150, LEFT, -10)], 25, 6, LEFT, road)
+    assert not run.column("right_permitted").any()
+
+
+def test_an_escape_does_not_brake_in_front_of_its_new_follower():
+    assert not drive([Thing(150, RIGHT, -25), Thing(-12, LEFT, 25)], 25, 6).hit
+
+
+def test_a_braking_leader_that_is_lost_is_taken_to_brake_on():
+    assert not drive([Thing(45, RIGHT, 25, braking=6, seen=(0, 1))], 25, 7, request="veto").hit
+
+
+def test_a_glimpse_of_something_ahead_brakes_for_that_frame_only():
+    run = drive([Thing(0, RIGHT, 100, seen=(1, 1.05), has_speed=False)], 30, 4, request="veto")
+    assert (run.column("target_acceleration") < -1).sum() == 1
+
+
+def test_a_cone_does_not_vouch_for_the_road_behind_it():
+    cone = Thing(-20, LEFT, 0, 0.4, 0.4, Kind.OBSTACLE)
+    assert drive([cone], 8, 2, request="left").decisions[-1].reason == "unseen_road"
+
+
+def test_it_leaves_a_lane_that_ends_by_one_that_ends_a_little_sooner():
+    road = replace(THREE_LANES, lane_ends=(math.inf, 240.0, 250.0))
+    assert drive([], 20, 15, road.centre(3), road).end[0] > 260
 
 
 def test_a_lost_car_alongside_blocks_for_ten_seconds_and_then_no_longer():

@@ -138,11 +138,11 @@ def test_an_unknown_follower_gets_the_distance_of_un_regulation_79(speed, ego_sp
     assert needed >= 0.4 * closing + closing**2 / (2 * 3) + ego_speed
 
 
-def test_the_same_gap_is_taken_before_a_calm_driver_and_refused_before_an_aggressive_one():
+def test_the_same_gap_is_permitted_before_a_calm_driver_and_refused_before_an_aggressive_one():
     gap = (required(behind(50)) + required(behind(50, **AGGRESSIVE))) / 2
     calm = drive(Planner(), [EGO, SLOW_LEADER, behind(gap)], 0, 1)[-1]
     pushy = drive(Planner(), [EGO, SLOW_LEADER, behind(gap, **AGGRESSIVE)], 0, 1)[-1]
-    assert (calm.action, calm.reason) == ("change_left", "faster_lane")
+    assert (calm.left_permitted, pushy.left_permitted) == (True, False)
     assert (pushy.action, pushy.reason, pushy.vehicle_id) == ("keep", "aggressive_follower", 2)
     assert pushy.gap == pytest.approx(gap)
     assert pushy.required_gap * (1 - pushy.style_share) < gap < pushy.required_gap

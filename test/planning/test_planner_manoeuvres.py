@@ -103,8 +103,8 @@ def changes_back_after(leader):
 
 
 def test_a_small_gain_does_not_send_the_ego_straight_back():
-    # 130 m behind a leader at 25 m/s, the lane is worth about 2.3 m/s less than an empty one.
-    assert 8 < changes_back_after(Car(1, 1, 130.0)) < 14
+    # 200 m behind a leader at 25 m/s, the lane is worth about 2.9 m/s less than an empty one.
+    assert 8 < changes_back_after(Car(1, 1, 200.0)) < 14
 
 
 def test_a_large_gain_sends_it_back_at_once():
@@ -202,7 +202,7 @@ def test_the_path_starts_at_the_ego_and_keeps_the_comfort_limits(speed, offset, 
 
 
 def test_modes_set_the_following_and_the_incentive():
-    cars = [EGO, SLOW_LEADER, Car(2, 1, 85.0)]
+    cars = [EGO, SLOW_LEADER, Car(2, 1, 130.0)]
     bold, careful = (drive(Planner(), cars, 0, 1, mode=m)[-1] for m in ("aggressive", "defensive"))
     assert (bold.action, careful.action) == ("change_left", "keep")
     assert bold.target_speed > careful.target_speed

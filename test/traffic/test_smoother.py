@@ -164,6 +164,13 @@ def test_nothing_is_differentiated_across_a_hole_or_a_switched_id(after):
     assert_same(run([*cruise(2), after])[-1:], run([after]))
 
 
+def test_a_source_that_gives_only_lanes_keeps_its_track_through_a_change():
+    before = run(cruise(2))[-1]
+    after = run([*cruise(2), frame(2.0, 40, -5.4)])[-1]
+    assert (after.age[0], after.speed[0], after.d[0]) == pytest.approx((2, 20, -5.4), abs=0.01)
+    assert after.lane[0] != before.lane[0]
+
+
 def test_a_duplicate_id_keeps_both_vehicles_and_spoils_neither():
     doubled = run(frame(k / 10, [2 * k, 2 * k + 50], ids=[0, 0]) for k in range(20))
     for name in MOTION:
