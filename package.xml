@@ -31,7 +31,7 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- rosdep has no keys for hmmlearn and polars: requirements/library.txt is the full list. -->
+  <!-- rosdep has no keys for hmmlearn, mcap, polars and zstandard: see requirements/library.txt. -->
   <exec_depend>python3-can</exec_depend>
   <exec_depend>python3-cantools-pip</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

@@ -65,7 +65,9 @@ def _measure(commands: list[list[str]], frames: list[Any]) -> dict[str, float]:
             if stamp in first
         ]
         searching = [
-            bool(m.signal) and m.action == "keep" for _, m in answered if m.reason != "input_silent"
+            m.action == "keep" and m.gap_follower_id >= 0
+            for _, m in answered
+            if m.reason != "input_silent"
         ]
         return {
             "p99_us": float(np.percentile(delays, 99)),

@@ -22,7 +22,9 @@ def test_the_measures_agree_with_scikit_learn():
         metrics.balanced_accuracy_score(labels, best)
     )
     _, confidence, accuracy = reliability(*top_choice(labels, probabilities))
-    expected = calibration_curve(best == labels, probabilities.max(axis=1), n_bins=10)
+    expected = calibration_curve(
+        best == labels, probabilities.max(axis=1), n_bins=10, strategy="uniform"
+    )
     assert np.array([accuracy, confidence]) == pytest.approx(np.array(expected))
 
 

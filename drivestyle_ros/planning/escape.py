@@ -37,7 +37,7 @@ def least_harmful(
             continue  # a guess never opens a gap
         gentle = curve_to(advised.curve, d, duration, rules["lateral_acceleration"], speed)
         sharp = curve_to(advised.curve, d, 0.0, SWERVING, speed)
-        ways = ((gentle, ADVISED), (sharp, ADVISED), (sharp, UNBRAKED), (gentle, BRAKING))
+        ways = ((sharp, ADVISED), (sharp, UNBRAKED), (gentle, BRAKING))
         for curve, manner in ways:
             way = Way(lane, curve, manner, *drive(scene, curve, math.inf, 0.0, rules, manner))
             found = harm(scene, way.motion, RESPONSE)[0] + REFUSED_GAP * refused

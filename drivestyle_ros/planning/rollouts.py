@@ -9,23 +9,28 @@ from drivestyle_ros.core.arrays import Record, Records
 from drivestyle_ros.planning.bodies import BODY
 from drivestyle_ros.planning.candidates import EDGE, GO, WAIT, in_lane
 from drivestyle_ros.planning.curve import CRAWL
-from drivestyle_ros.planning.gate import OPENING_DOUBT
-from drivestyle_ros.planning.guard import GAP_AHEAD, SIDE_ROOM, room_ahead, room_behind
+from drivestyle_ros.planning.guard import SIDE_ROOM
 from drivestyle_ros.planning.motion import CLOSING_UP, Limits, aligning, following, leaving
+from drivestyle_ros.planning.tactics import (
+    FAR,
+    NEXT_GAP,
+    gap_to,
+    judged,
+    place_in_gap,
+    ready_to_ask,
+    time_to_go,
+    tolerated_gap,
+)
 from drivestyle_ros.prediction.driver import DRIVER, draw, respond
 
 STEP, HORIZON = 0.5, 22.0  # s
 PREDICTED = 5.0  # s for which the prediction stage gives each body's mean speed
 LATERAL_SPEED, LATERAL_DELAY = 1.1, 0.5  # m/s and s: the lateral curve as a straight line
-SPARE = 0.7  # m over the guard's gaps before a change starts, so that it need not be aborted
 PRESSING = 0.65  # of `imposed_braking`: what edging asks of the follower
 BUSY = 0.3  # the same: a follower that brakes this hard already is left to it
 SAMPLES = (-1.0, 1.0)  # standard normal draws of a driver: the two-point Gauss rule
 WILLING, ANSWERING = 0.8, 1.5  # the chance of yielding that is an answer, and the s that one takes
 _FEARED, _EXPECTED, _MET = range(3)  # draws of the follower's driver
-LEVEL = 1.5  # m; the ego asks from no further forward than this behind the gap's leader
-NEXT_GAP = 18.0  # s that it takes to give up on a gap and get into another
-FAR = 1e4  # m; stands in for the body at a gap's open end
 
 
 @njit(cache=True)
@@ -49,8 +54,8 @@ def roll_out(
         _drawn(driver, _FEARED, belief, rules.caution)
         _drawn(driver, _EXPECTED, belief, 0.0)
         tolerated = (
-            _tolerated_gap(driver[_FEARED], follower.speed, rules.imposed_braking),
-            _tolerated_gap(driver[_EXPECTED], follower.speed, PRESSING * rules.imposed_braking),
+            tolerated_gap(driver[_FEARED], follower.speed, rules.imposed_braking),
+            tolerated_gap(driver[_EXPECTED], follower.speed, PRESSING * rules.imposed_braking),
         )
         p_yield = follower.p_yield if candidate.edging else 0.0
         for z in SAMPLES:
@@ -104,22 +109,6 @@ def _predicted(body: Record, time: float) -> tuple[float, float, float]:
 
 
 @njit(cache=True)
-def _gap(rear: Record, front: Record) -> float:
-    return float(front.s - rear.s - (front.length + rear.length) / 2)
-
-
-@njit(cache=True)
-def _tolerated_gap(driver: Record, speed: float, braking: float) -> float:
-    """The gap, at equal speeds, for which this driver brakes that hard."""
-    short, long = 2.0, 16.0 + 3 * abs(speed)
-    for _ in range(8):
-        gap = (short + long) / 2
-        too_short = -respond(driver, speed, 0.0, gap, speed, 0.0, 1.0) > braking
-        short, long = (gap, long) if too_short else (short, gap)
-    return long
-
-
-@njit(cache=True)
 def _play(
     world: Records,
     ahead: Records,
@@ -147,14 +136,16 @@ def _play(
             until_entry = LATERAL_DELAY + max(entry - moved, 0.0) / LATERAL_SPEED
             feared = driver[_EXPECTED if answered else _FEARED]
             opening = 2 * max(leader.speed - ego.speed, 0.0) * answered
-            fits, braking = _judged(world, feared, until_entry, opening, rules)
+            fits, braking = judged(world, feared, until_entry, opening, rules)
             busy = follower.acceleration < -BUSY * rules.imposed_braking and not answered
             gentle = braking <= rules.imposed_braking and not busy
             pressing = stage == EDGE and at_line and candidate.edging
-            place = _place(ego, leader, follower, tolerated[int(pressing)], candidate.edging, rules)
+            place = place_in_gap(
+                ego, leader, follower, tolerated[int(pressing)], candidate.edging, rules
+            )
             if fits and gentle and (time > 0 or option.permitted):
                 stage, wait, moved = GO, time, moved - LATERAL_DELAY * LATERAL_SPEED * (not at_line)
-            elif candidate.edging and _may_edge(ego, leader, follower, stage == EDGE, gentle):
+            elif candidate.edging and ready_to_ask(ego, leader, follower, stage == EDGE, gentle):
                 stage = EDGE
             else:
                 stage = WAIT
@@ -165,7 +156,7 @@ def _play(
                 candidate.beside = level and abs(ego.speed - leader.speed) < CRAWL
         free = _held_back(ego, ahead, time, stage == GO, moved > arrival - 0.5, rules)
         if stage == GO:
-            gap = _gap(ego, leader)
+            gap = gap_to(ego, leader)
             behind = following(ego.speed, gap, leader.speed, leader.acceleration, rules)
             ego.acceleration = min(free, behind)
         else:
@@ -173,7 +164,7 @@ def _play(
             given_up += (min(free, 0.0) - min(ego.acceleration, 0.0)) * STEP
         led_by_ego = follower.s < ego.s and (moved > entry or (at_line and (yields or stage == GO)))
         front = ego if led_by_ego else leader
-        gap = _gap(follower, front) if front.s - ego.s < FAR / 2 else math.inf
+        gap = gap_to(follower, front) if front.s - ego.s < FAR / 2 else math.inf
         follower.acceleration = respond(
             driver[_MET],
             follower.speed,
@@ -204,7 +195,7 @@ def _play(
     elif refused:
         wait = time + NEXT_GAP
     else:
-        wait += _time_to_go(ego, leader, follower, place, tolerated[1], stage == EDGE, rules)
+        wait += time_to_go(ego, leader, follower, place, tolerated[1], stage == EDGE, rules)
     candidate.wait += weight * wait
     candidate.arrival_s += weight * ego.s
     candidate.arrival_speed += weight * ego.speed
@@ -236,94 +227,3 @@ def _held_back(
         else:
             most = min(most, following(ego.speed, gap, speed, acceleration, closer))
     return most
-
-
-@njit(cache=True)
-def _judged(
-    world: Records, driver: Record, time: float, opening: float, rules: Record
-) -> tuple[bool, float]:
-    """Whether a change that enters the gap after `time` fits, and how hard the follower brakes.
-
-    `opening` is the speed with which it may count on the gap ahead to grow until then.
-    """
-    ego, leader, follower = world[0], world[1], world[2]
-    speed = max(ego.speed, min(CRAWL, ego.speed + time * rules.acceleration))
-    travel = (ego.speed + speed) / 2 * time
-    ahead = room_ahead(leader, ego, time, travel, speed, OPENING_DOUBT)[1]
-    behind = room_behind(follower, ego, time, travel, speed, rules, OPENING_DOUBT)[1]
-    ahead = max(ahead, _wanted_ahead(ego.speed, rules) - opening * time)
-    fits = _gap(ego, leader) > ahead + SPARE and _gap(follower, ego) > behind + SPARE
-    if ego.s - follower.s > FAR / 2:
-        return fits, 0.0
-    gap = _gap(follower, ego) - max(follower.speed * time - travel, 0.0)
-    slowing = min(ego.acceleration, 0.0)
-    answer = respond(driver, follower.speed, follower.acceleration, gap, speed, slowing, 1.0)
-    return fits, -answer
-
-
-@njit(cache=True)
-def _wanted_ahead(speed: float, rules: Record) -> float:
-    return float(GAP_AHEAD + min(rules.min_time_gap, rules.time_gap / 2) * speed)
-
-
-@njit(cache=True)
-def _slot(
-    ego: Record, leader: Record, follower: Record, tolerated: float, rules: Record
-) -> tuple[float, float]:
-    """The rearmost and foremost s at which the ego fits the gap, once it moves with it."""
-    speed, own_speed = max(leader.speed, 0.0), ego.speed
-    ego.speed = speed
-    ahead = room_ahead(leader, ego, 0.0, 0.0, speed, OPENING_DOUBT)[1]
-    behind = room_behind(follower, ego, 0.0, 0.0, speed, rules, OPENING_DOUBT)[1]
-    ego.speed = own_speed
-    ahead = max(ahead, _wanted_ahead(speed, rules)) + 2 * SPARE
-    behind = max(behind + 2 * SPARE, tolerated)
-    return (
-        follower.s + (follower.length + ego.length) / 2 + behind,
-        leader.s - (leader.length + ego.length) / 2 - ahead,
-    )
-
-
-@njit(cache=True)
-def _place(
-    ego: Record, leader: Record, follower: Record, tolerated: float, edging: bool, rules: Record
-) -> float:
-    """Where to be: in the slot, or else as far back towards it as the follower puts up with."""
-    rearmost, foremost = _slot(ego, leader, follower, tolerated, rules)
-    if rearmost < foremost or not edging:
-        return foremost - min(max(foremost - rearmost, 0.0) / 2, 3.0)
-    pressing = follower.s + (follower.length + ego.length) / 2 + tolerated
-    return float(min(max(pressing, foremost), leader.s - LEVEL))
-
-
-@njit(cache=True)
-def _may_edge(ego: Record, leader: Record, follower: Record, edging: bool, gentle: bool) -> bool:
-    """A vehicle that the ego drew ahead of at the line would be startled, so it stays between.
-
-    Level with the leader, it leaves the follower the gap that it keeps anyway.
-    """
-    behind = leader.s - ego.s - 2 * max(ego.speed - leader.speed, 0.0)
-    closing = max(follower.speed - ego.speed, 0.0)
-    if behind < LEVEL / 4 or _gap(follower, ego) < 1 + 2 * closing:
-        return False
-    return bool(edging or gentle or (leader.s - ego.s < 2 * LEVEL and closing < 0.5))
-
-
-@njit(cache=True)
-def _time_to_go(
-    ego: Record,
-    leader: Record,
-    follower: Record,
-    place: float,
-    tolerated: float,
-    asking: bool,
-    rules: Record,
-) -> float:
-    """Roughly how much longer a change that has not started would take."""
-    rearmost, foremost = _slot(ego, leader, follower, tolerated, rules)
-    away, gaining = place - ego.s, ego.speed - leader.speed
-    reaching = min(away / gaining, NEXT_GAP) if away * gaining > 0 else NEXT_GAP
-    short = max(rearmost - foremost, 0.0)
-    if asking:
-        return min(short, NEXT_GAP)
-    return reaching + NEXT_GAP / 2 * (short > 0) if abs(away) > 2 else 1.5 * NEXT_GAP

@@ -9,7 +9,7 @@ from numba import njit
 
 from drivestyle_ros.core.arrays import Flags, Floats, Record, Records
 from drivestyle_ros.planning.bodies import BODY, braked, clearance, gap_between
-from drivestyle_ros.planning.guard import FASTEST
+from drivestyle_ros.planning.guard import FASTEST, HARD_BRAKING
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Style, Styles
@@ -240,10 +240,11 @@ def _inherit(new: Record, old: Record, ego: Record, elapsed: float) -> None:
 
 @njit(cache=True)
 def _coast(body: Record, ego: Record) -> None:
-    """A leader that was braking is taken to go on, and any other body to hold its speed."""
+    """A leader that was braking is taken to brake hard, and any other body to hold its speed."""
     body.row, body.valid, body.known = -1, False, False
     body.certain_drift = body.p_yield = 0.0
-    body.acceleration = min(body.acceleration, 0.0) * _ahead_of(ego, body)
+    braking = _ahead_of(ego, body) and body.acceleration < -3 * ACCELERATION_NOISE
+    body.acceleration = min(body.acceleration, -HARD_BRAKING) if braking else 0.0
 
 
 @njit(cache=True)

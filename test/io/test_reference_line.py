@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from io_scenes import bend, read_saved
@@ -83,7 +86,10 @@ def assert_bending_changes_no_decision(straight, folder):
     )
     stations = np.arange(straight.s.min() - 20, straight.s.max() + 20, 10)
     np.savetxt(folder / "line.csv", circle(stations), "%.3f", ",", header="x,y", comments="")
-    (folder / "road.yaml").write_text(repr(road_values(straight.road)))
+    # The line's s starts at 0, and a lane's end moves with it.
+    ends = tuple(float(end - stations[0]) for end in straight.road.lane_ends)
+    road = road_values(replace(straight.road, lane_ends=ends))
+    (folder / "road.yaml").write_text(yaml.safe_dump(road))
     files = {"reference_line": str(folder / "line.csv"), "road": str(folder / "road.yaml")}
     (bent,) = read_saved(table, folder, ego=straight.ego_id, **files).recordings
 

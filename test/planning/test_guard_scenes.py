@@ -86,7 +86,7 @@ def test_a_braking_leader_that_is_lost_is_taken_to_brake_on():
 
 
 def test_a_glimpse_of_something_ahead_brakes_for_that_frame_only():
-    run = drive([Thing(0, RIGHT, 100, seen=(1, 1.05), has_speed=False)], 30, 4, request="veto")
+    run = drive([Thing(40, RIGHT, 60, seen=(1, 1.05), has_speed=False)], 30, 4, request="veto")
     assert (run.column("target_acceleration") < -1).sum() == 1
 
 
@@ -207,9 +207,9 @@ def test_the_gate_is_steady_at_any_constant_gap(noise):
 
 
 def test_advice_that_is_not_followed_leaves_the_gate_as_it_is():
-    follower = Thing(-75, LEFT, 27.5)
+    follower = Thing(-130, LEFT, 29)
     with_wish, without = (
-        drive([follower, *leader], 25, 24, obeys=False) for leader in ([Thing(50, RIGHT, 25)], [])
+        drive([follower, *leader], 25, 29, obeys=False) for leader in ([Thing(50, RIGHT, 25)], [])
     )
     assert "change_left" in with_wish.column("action")
     assert flips(without.column("left_permitted")) == 2

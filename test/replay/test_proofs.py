@@ -54,7 +54,7 @@ def test_cutting_off_the_end_of_a_file_changes_no_earlier_row(data, tmp_path, ke
 def test_the_two_carriageways_agree(data, tmp_path):
     (tracks,) = (data / "highd_layout").glob("*_tracks.csv")
     vehicles, decisions = replay(tmp_path / "out", tracks)
-    same_id = pl.col("^.*_id$") % 10_000
+    same_id = pl.col("^.*_id$").cast(pl.Int64) % 10_000
 
     def sides(table):
         return table.with_columns(same_id).partition_by("recording", include_key=False)
