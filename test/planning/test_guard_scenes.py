@@ -293,7 +293,10 @@ def opened_by(loss, seed):
     margins = [0.0]
     for one, other in zip(clean.decisions, poorer.decisions, strict=True):
         for side in ("left", "right"):
-            if getattr(other, f"{side}_permitted") and not getattr(one, f"{side}_permitted"):
+            # An escape from a coming impact is ranked by harm, and not by its gap.
+            if getattr(other, f"{side}_reason") == "clear" and not getattr(
+                one, f"{side}_permitted"
+            ):
                 margins.append(getattr(one, f"{side}_margin"))
     return -np.min(margins)
 
