@@ -71,7 +71,7 @@ class Gate:
             scene, centre, SIDE_ROOM, False, rules, DOUBT if is_open else OPENING_DOUBT
         )
         if not is_open:
-            required, floor, needed = required + OPENING_ROOM, floor + OPENING_ROOM, needed * 1.05
+            required, floor, needed = required + OPENING_ROOM, floor + OPENING_ROOM, needed * 1.03
         if gap >= required and needed > range_behind:
             margin = range_behind - needed
             verdict = Verdict("unseen_road", gap=range_behind, required=needed, margin=margin)

@@ -14,6 +14,7 @@ from drivestyle_ros.planning.bodies import (
     clearance,
     gap_between,
 )
+from drivestyle_ros.planning.curve import CRAWL
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind
 
 SIDE_ROOM = 0.5  # m; a body that a change would pass closer than this is in its way
@@ -197,7 +198,7 @@ def range_needed(scene: Records, motion: Records, centre: float) -> float:
         fills_lane = body.width > 1.4 and abs(body.d - centre) < body.width / 2 + SIDE_ROOM
         if body.s < ego.s and body.valid and body.speed > ONCOMING and fills_lane:
             return 0.0
-    closing = FASTEST - _entry(ego, motion, centre)[2]
+    closing = FASTEST - max(_entry(ego, motion, centre)[2], CRAWL)  # it is still gaining speed
     return GAP_BEHIND + _matching(closing, UNSEEN_RESPONSE, HARD_BRAKING)
 
 

@@ -18,11 +18,14 @@ from drivestyle_ros.planning.bodies import (
 )
 from drivestyle_ros.planning.curve import CRAWL, Curve, across
 from drivestyle_ros.planning.guard import ERRATIC_TIME_GAP, GAP_AHEAD, HARD_BRAKING, PULL_OUT_ROOM
+from drivestyle_ros.traffic.frames import Kind
 from drivestyle_ros.traffic.idm import idm_acceleration
+from drivestyle_ros.traffic.sizes import CAR_WIDTH
 
 STANDSTILL_GAP = 2.5  # m
 EMERGENCY_BRAKING = 8.0  # m/s2
 LATE_BRAKING = 4.5  # m/s2 of need from which it brakes in earnest for a body that it steers round
+WIDE_BERTH = 5.0  # m more before a wide obstacle or a lane's end, which takes longer to get round
 EASING = 0.8  # m/s2 beyond what is needed, with which a short gap is reopened
 PASSING_ROOM = 0.2  # m; the ego slows for a body that it would pass closer than this
 ALIGNING, DROPPING_BACK = 1.5, 3.5  # m/s2 and m/s with which the ego drops back to a gap
@@ -190,6 +193,8 @@ def _behind(
     slowing = body.acceleration if time < BRAKING_LASTS and lead_speed > 0 else 0.0
     if not stays:
         return leaving(speed, gap, lead_speed, slowing, rules)
+    if body.width > CAR_WIDTH and body.kind == Kind.OBSTACLE.value:
+        gap = max(gap - WIDE_BERTH, gap / 2)
     time_gap = rules.time_gap + body.erratic * ERRATIC_TIME_GAP
     limits = Limits(rules.desired_speed, time_gap, rules.acceleration, rules.braking)
     return following(speed, gap, lead_speed, slowing, limits)

@@ -97,7 +97,16 @@ def test_a_cone_does_not_vouch_for_the_road_behind_it():
 
 def test_it_leaves_a_lane_that_ends_by_one_that_ends_a_little_sooner():
     road = replace(THREE_LANES, lane_ends=(math.inf, 240.0, 250.0))
-    assert drive([], 20, 15, road.centre(3), road).end[0] > 260
+    assert drive([], 20, 15, road.centre(3), road, sensor_range_behind=150.0).end[0] > 260
+
+
+def test_it_stops_far_enough_before_a_lanes_end_to_leave_it_later():
+    def road(end):
+        return replace(TWO_LANES, lane_ends=(math.inf, end))
+
+    left = 300 - drive([], 33, 25, road=road(300.0), request="veto").end[0]
+    run = drive([], 0, 10, road=road(left), sensor_range_behind=150.0)
+    assert run.end[1] == pytest.approx(LEFT, abs=0.1)
 
 
 def test_a_lost_car_alongside_blocks_for_ten_seconds_and_then_no_longer():
