@@ -45,17 +45,22 @@ class Graph(ExitStack):
         context = rclpy.Context()
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         self.callback(context.shutdown)
-        self.node = rclpy.create_node("probe", namespace=self.namespace, context=context)
-        self.callback(self.node.destroy_node)
+        self._context = context
+        self.node = self.other_node("probe")
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
+        self.callback(self._executor.shutdown)
         self._publishers = {}
         self._logs = {}
         self._reports = self.collect_messages(DiagnosticArray, topics.DIAGNOSTICS)
         self.decisions = self.collect(Decision, topics.DECISION)
 
     def other_node(self, name):
-        node = rclpy.create_node(name, namespace=self.namespace, context=self.node.context)
+        # rclpy tears this service down by hand, and a probe has no use for it.
+        plain = [rclpy.Parameter("start_type_description_service", value=False)]
+        node = rclpy.create_node(
+            name, namespace=self.namespace, context=self._context, parameter_overrides=plain
+        )
         self.callback(node.destroy_node)
         return node
 
