@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 from drivestyle_ros.errors import InputError
@@ -17,6 +17,7 @@ class Definition:
     limits: tuple[float, float] | None
     choices: tuple[str, ...]
     is_path: bool = False
+    live: bool = False  # it is safe to change while the stack runs
 
     def checked(self, name: str, value: Any) -> Any:
         """The value in the parameter's own type, or an InputError that says what is allowed."""
@@ -51,9 +52,10 @@ def parameter[Value: bool | int | float | str](
     unit: str = "",
     limits: tuple[float, float] | None = None,
     choices: tuple[str, ...] = (),
+    live: bool = False,
 ) -> Value:
     """Declares a field of a `Parameters` dataclass."""
-    definition = Definition(default, meaning, unit, limits, choices)
+    definition = Definition(default, meaning, unit, limits, choices, live=live)
     return field(default=default, metadata={"definition": definition})
 
 
@@ -81,3 +83,11 @@ class Parameters:
             if name not in known:
                 raise InputError(f"unknown parameter {name}; known: {', '.join(known)}")
         return cls(**values)
+
+    def changed(self, **values: Any) -> Self:
+        """A copy with new values, which only live parameters take."""
+        changed = self.from_mapping(asdict(self) | values)
+        for name, definition in self.definitions().items():
+            if not definition.live and getattr(changed, name) != getattr(self, name):
+                raise InputError(f"parameter {name}: it is read once, so restart to change it")
+        return changed

@@ -8,31 +8,40 @@ from drivestyle_ros.core.parameters import Parameters, parameter
 @dataclass(frozen=True)
 class PlannerParameters(Parameters):
     desired_speed: float = parameter(
-        33.3, "Speed on a free road, unless the limit is lower", "m/s", (1, 70)
+        33.3, "Speed on a free road, unless the limit is lower", "m/s", (1, 70), live=True
     )
     risk: float = parameter(
         0.05,
         "Accepted chance that the follower brakes harder than predicted for a change",
         "",
         (0.0001, 0.5),
+        live=True,
     )
     imposed_braking: float = parameter(
-        3.0, "The most braking that a change may ask of the new follower", "m/s2", (0.5, 6)
+        3.0,
+        "The most braking that a change may ask of the new follower",
+        "m/s2",
+        (0.5, 6),
+        live=True,
     )
     min_time_gap: float = parameter(
-        0.6, "No follower is left less, whatever the style or mode", "s", (0.3, 3)
+        0.6, "No follower is left less, whatever the style or mode", "s", (0.3, 3), live=True
     )
     look_ahead: float = parameter(
-        35.0, "Lanes are compared by the mean speed that they allow for this long", "s", (3, 60)
+        35.0,
+        "Lanes are compared by the mean speed that they allow for this long",
+        "s",
+        (3, 60),
+        live=True,
     )
     give_way_cost: float = parameter(
-        1.0, "Speed given up to be rid of a tailgater; 0 never gives way", "m/s", (0, 20)
+        1.0, "Speed given up to be rid of a tailgater; 0 never gives way", "m/s", (0, 20), live=True
     )
     cooldown: float = parameter(
         2.0, "Pause after a change or an abort before the next change", "s", (0.5, 60)
     )
     max_lateral_acceleration: float = parameter(
-        1.8, "Comfort limit of the path across the road", "m/s2", (0.3, 4)
+        1.8, "Comfort limit of the path across the road", "m/s2", (0.3, 4), live=True
     )
     sensor_range_behind: float = parameter(
         0.0,

@@ -6,18 +6,21 @@ Started afresh from each smoothed state, it would inherit the smoother's lag and
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Floats, Records
-from drivestyle_ros.planning.bodies import STATE, STEP, TIMES
-from drivestyle_ros.planning.curve import Curve, across, curve_to
+from drivestyle_ros.core.arrays import Floats, Records, record
+from drivestyle_ros.planning.bodies import STEP, TIMES
+from drivestyle_ros.planning.curve import CRAWL, Curve, across, curve_to
 
 NEAR_D, NEAR_S, NEAR_SPEED = 0.6, 0.5, 1.0  # m, m and m/s by which it may start off the ego
 REJOINING = 2.0  # s over which an offset along the road fades
+
+_PUBLISHED = ("s", "d", "speed", "acceleration", "heading")
+POINT = record(**dict.fromkeys(_PUBLISHED, float), progress=float)
 
 
 class Path:
     def __init__(self) -> None:
         self._curve = Curve(np.nan, 0.0, 0.0, np.nan, 0.0)
-        self._points = np.zeros(len(TIMES), STATE)
+        self._points = np.zeros(len(TIMES), POINT)
         self._offsets = (0.0, 0.0, 0.0)
 
     def steer(
@@ -29,12 +32,12 @@ class Path:
             return rest
         return curve_to(rest, target, duration, limit, scene["speed"].item(0))
 
-    def publish(self, curve: Curve, motion: Records) -> tuple[Floats, Floats]:
-        """s and d at TIMES, for a motion along a curve that starts as that of `steer` did."""
+    def publish(self, curve: Curve, motion: Records) -> list[Floats]:
+        """Plan's arrays at TIMES, for a motion along a curve that starts as that of `steer` did."""
         s_offset, d_offset, speed_offset = self._offsets
         self._curve = Curve(curve.d + d_offset, *curve[1:])
         self._points = points = _continued(self._curve, motion, s_offset, speed_offset)
-        return points["s"].copy(), points["d"].copy()
+        return [points[name].copy() for name in _PUBLISHED]
 
 
 @njit(cache=True)
@@ -58,12 +61,14 @@ def _resume(
 
 @njit(cache=True)
 def _continued(curve: Curve, motion: Records, s_offset: float, speed_offset: float) -> Records:
-    points = np.zeros(len(motion), STATE)
+    points = np.zeros(len(motion), POINT)
     s, speed = motion[0].s + s_offset, max(motion[0].speed + speed_offset, 0.0)
     for k in range(len(motion)):
         point, state = points[k], motion[k]
         rejoining = (state.speed - speed + (state.s - s) / (4 * REJOINING)) / REJOINING
-        point.s, point.d, point.speed = s, across(curve, state.progress)[0], speed
+        d, rate, _ = across(curve, state.progress)
+        point.s, point.d, point.speed = s, d, speed
+        point.heading = np.arctan(rate / max(speed, CRAWL))
         point.acceleration, point.progress = state.acceleration + rejoining, state.progress
         reached = max(speed + point.acceleration * STEP, 0.0)
         s, speed = s + (speed + reached) / 2 * STEP, reached

@@ -39,13 +39,12 @@ RETURN_COST, RETURN_TIME = 10.0, 15.0  # switches that the lane just left costs,
 _SIDES = {"left": LEFT, "right": RIGHT}
 _SIGNALS = {LEFT: "left", RIGHT: "right", 0: ""}
 _CAUTIOUS = driving_mode("defensive", 0)  # until a mode is known
-_NO_PATH = np.zeros(0)
 
 
 class Planner:
     def __init__(self, parameters: PlannerParameters | None = None) -> None:
         self._given = parameters or PlannerParameters()
-        self._caution = NormalDist().inv_cdf(1 - self._given.risk)
+        self.configure()
         self._top_speed = stoppable_speed(self._given.sensor_range_ahead)
         self._mode = _CAUTIOUS
         self._command = "release"
@@ -53,6 +52,11 @@ class Planner:
         self._surroundings, self._seen = Surroundings(self._given), 0
         self._ego_id = NO_VEHICLE
         self._begin(NO_VEHICLE)
+
+    def configure(self, **values: object) -> None:
+        """Gives live parameters new values from the next frame on: all of them, or none."""
+        self._given = self._given.changed(**values)
+        self._caution = NormalDist().inv_cdf(1 - self._given.risk)
 
     def request(self, request: LaneRequest) -> None:
         if request.command not in REQUESTS:
@@ -65,7 +69,7 @@ class Planner:
         """The advice while no usable frames arrive. It changes no state: only stamps do that."""
         why = Verdict(reason)
         decision = explained(self._stamp or 0, self._mode.mode, "keep", why, why, why)
-        return Plan(decision, _NO_PATH, _NO_PATH, _NO_PATH)
+        return Plan(decision)
 
     def step(
         self,

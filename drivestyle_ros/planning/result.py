@@ -1,11 +1,15 @@
 """What the planner is asked, and what it advises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
 
 from drivestyle_ros.core.arrays import Floats
 
 ACTIONS = ("keep", "change_left", "change_right", "give_way", "abort")
 REQUESTS = ("left", "right", "veto", "release")
+_empty = partial(np.zeros, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +54,12 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """The decision, and the way of the ego's centre, which is empty without an ego."""
+
     decision: Decision
-    times: Floats  # s after the decision's stamp; the path is empty without an ego
-    s: Floats
-    d: Floats
+    times: Floats = field(default_factory=_empty)  # s after the decision's stamp
+    s: Floats = field(default_factory=_empty)
+    d: Floats = field(default_factory=_empty)
+    speed: Floats = field(default_factory=_empty)  # m/s along the road
+    acceleration: Floats = field(default_factory=_empty)  # m/s2 along the road, until the next time
+    heading: Floats = field(default_factory=_empty)  # rad to the left of the road's direction
