@@ -21,6 +21,7 @@ from drivestyle_ros.planning.guard import ERRATIC_TIME_GAP, GAP_AHEAD, HARD_BRAK
 from drivestyle_ros.traffic.frames import Kind
 from drivestyle_ros.traffic.idm import idm_acceleration
 from drivestyle_ros.traffic.sizes import CAR_WIDTH
+from drivestyle_ros.traffic.stopping import braking_within
 
 STANDSTILL_GAP = 2.5  # m
 EMERGENCY_BRAKING = 8.0  # m/s2
@@ -45,13 +46,7 @@ class Limits(NamedTuple):
 @njit(cache=True)
 def needed_braking(speed: float, gap: float, lead_speed: float, lead_acceleration: float) -> float:
     """The least steady braking that avoids a leader who goes on braking as it does."""
-    room, slowing = max(gap - GAP_AHEAD, gap / 2, 0.05), max(-lead_acceleration, 0.0)
-    closing = speed - lead_speed
-    if lead_speed < 0:  # it comes on, so only the ego's share of the gap is left
-        return speed * closing / (2 * room)
-    if slowing > 0 and lead_speed * closing <= 2 * room * slowing:  # the leader stops first
-        return speed**2 / (2 * room + lead_speed**2 / slowing)
-    return slowing + max(closing, 0.0) ** 2 / (2 * room)
+    return braking_within(max(gap - GAP_AHEAD, gap / 2, 0.05), speed, lead_speed, lead_acceleration)
 
 
 @njit(cache=True)

@@ -14,6 +14,7 @@ from drivestyle_ros.core.arrays import Floats, Record, Records, record
 from drivestyle_ros.prediction.model import LAW, PredictionModel
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.traffic.idm import idm_acceleration
+from drivestyle_ros.traffic.stopping import braking_within
 
 IDM = ("time_gap", "desired_speed", "max_acceleration", "comfortable_braking", "standstill_gap")
 OWN = (
@@ -153,12 +154,7 @@ def _keeping_clear(
     """The most that anyone accelerates: once a crash needs firm braking to avoid, that braking."""
     room = max(gap - MARGIN, gap / 2, LEAST_ROOM)
     closing, lead_braking = speed - lead_speed, max(-lead_acceleration, 0.0)
-    needed = max(closing, 0.0) ** 2 / (2 * room)
-    if lead_braking > 0 and lead_speed > 0:
-        if closing * lead_speed > 2 * room * lead_braking:  # the speeds meet before it stops
-            needed += lead_braking
-        else:
-            needed = speed**2 / (2 * room + lead_speed**2 / lead_braking)
+    needed = braking_within(room, speed, lead_speed, lead_acceleration)
     most = max(-needed, MAX_ACCELERATION - 2 * needed)
     most = min(most, max(max(gap - MARGIN, 0.0) - 2 * closing, -0.5))  # no creeping up to it
     if gap > 0:
