@@ -56,6 +56,7 @@ class RecordingWriter:
         self._wait(pending=0)
         return {
             "name": self._name,
+            "first_stamp": self.tabulator.origin,
             "ego_id": self._names.get(ego_id, ego_id),
             "road": asdict(road),
             "notes": list(notes),

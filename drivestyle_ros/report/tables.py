@@ -51,7 +51,7 @@ class Tabulator:
         self._names = {str(key): name for key, name in (names or {}).items()}
         self._recording = recording
         self._emit = emit
-        self._origin: int | None = None
+        self.origin: int | None = None  # the stamp from which `time` counts
         self._frames: list[
             tuple[Traffic, Styles | None, Tendencies | None, Predictions | None]
         ] = []
@@ -69,8 +69,8 @@ class Tabulator:
         decision: Decision | None,
     ) -> None:
         """None is a result that never arrived."""
-        if self._origin is None:
-            self._origin = traffic.stamp
+        if self.origin is None:
+            self.origin = traffic.stamp
         self._frames.append((traffic, styles, tendencies, predictions))
         self._rows += len(traffic.ids)
         if decision and traffic.ego_row != NO_VEHICLE:
@@ -84,8 +84,8 @@ class Tabulator:
 
     def flush(self, first_stamp: int | None = None) -> None:
         """With no tracks so far, time counts from `first_stamp`, or else from the first braking."""
-        if self._origin is None and self._events:
-            self._origin = self._events[0].onset if first_stamp is None else first_stamp
+        if self.origin is None and self._events:
+            self.origin = self._events[0].onset if first_stamp is None else first_stamp
         events = _records(BrakeEvent, self._events).with_columns(self._seconds("onset"))
         decisions = _records(Decision, self._decisions).with_columns(
             pl.col(IDS).replace(NO_VEHICLE, None),
@@ -121,7 +121,7 @@ class Tabulator:
         return timed.select(*first, pl.exclude(*first, "stamp"))
 
     def _seconds(self, stamp: str) -> pl.Expr:
-        return (pl.col(stamp) - (self._origin or 0)) / SECOND
+        return (pl.col(stamp) - (self.origin or 0)) / SECOND
 
 
 def _column(name: str, hint: Any, results: list[Any], counts: list[int]) -> np.ndarray[Any, Any]:
