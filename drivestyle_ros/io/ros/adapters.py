@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,13 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import TRACKED_OBJECTS, SceneParameters
 from drivestyle_ros.io.roads import given_line, given_road
 from drivestyle_ros.io.ros.codec import stamp_of
-from drivestyle_ros.io.ros.objects import MapObject, autoware_objects, derived_objects, own_motion
+from drivestyle_ros.io.ros.objects import autoware_objects, derived_objects, own_motion
+from drivestyle_ros.io.sensors.objects import SensedObject
+from drivestyle_ros.io.sensors.projection import Projector
 from drivestyle_ros.traffic.frames import MAX_VEHICLES, NO_VEHICLE, SECOND, Kind, Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 from drivestyle_ros.traffic.road import Road
 
-ONCOMING_SPEED = -1.0  # m/s along the road
-MOVING_SPEED = 0.5  # m/s
-MOVING_DISTANCE = 2.0  # m, for trackers that leave the twist unfilled
-PARKED_AFTER = 5 * SECOND // 2  # never seen moving for this long; sooner than any style is given
-FORGET_AFTER = 2 * SECOND
 SAME_AS_EGO = 1.5  # m between centres; no other vehicle can be this near
 ODOMETRY_KEPT = 500  # messages: object lists arrive some tenths of a second after their stamp
 
@@ -61,15 +57,6 @@ def joined_line(paths: Iterable[Any], first: ReferenceLine) -> ReferenceLine:
     return first
 
 
-@dataclass(slots=True)
-class _History:
-    first: int
-    last: int
-    x: float  # where it was first seen
-    y: float
-    moved: bool = False
-
-
 class ObjectAdapter:
     """Object lists, odometry and a reference line in; `Tracks` out.
 
@@ -82,10 +69,8 @@ class ObjectAdapter:
         self.why_no_ego = ""  # of the last frame
         self._given = parameters
         self._autoware = object_type == TRACKED_OBJECTS
-        self._odometry: deque[tuple[int, str, MapObject]] = deque(maxlen=ODOMETRY_KEPT)
-        self._histories: dict[int, _History] = {}
-        self._stamp = 0
-        self._ego_s = 0.0
+        self._odometry: deque[tuple[int, str, SensedObject]] = deque(maxlen=ODOMETRY_KEPT)
+        self._projector = Projector()
 
     def on_path(self, message: Any) -> None:
         points, frame = _points(message), _frame(message)
@@ -106,7 +91,7 @@ class ObjectAdapter:
         if self._odometry and stamp < self._odometry[-1][0] - SECOND:
             self._odometry.clear()
         ego_id = 0 if self._autoware else 2**32  # which no object of that list has
-        ego = MapObject(
+        ego = SensedObject(
             ego_id, Kind.CAR, False, x, y, yaw, vx, vy, given.ego_length, given.ego_width
         )
         self._odometry.append((stamp, _frame(message), ego))
@@ -128,9 +113,12 @@ class ObjectAdapter:
             # CARLA lists the ego, with its true id and size.
             ego = echo if echo and not self._autoware else ego
             ego_id, objects = ego.id, [ego, *(item for item in objects if item is not echo)]
-        return self._tracks(stamp, ego_id, objects, self.line)
+        tracks = self._projector.tracks(stamp, ego_id, objects, self.line, self.road)
+        if tracks.ego_id != ego_id:
+            self.why_no_ego = "the ego drives against the reference line"
+        return tracks
 
-    def _ego_at(self, stamp: int, frame: str) -> MapObject | None:
+    def _ego_at(self, stamp: int, frame: str) -> SensedObject | None:
         """The last odometry up to `stamp`, carried forward to it."""
         earlier = next((entry for entry in reversed(self._odometry) if entry[0] <= stamp), None)
         if self._odometry:
@@ -145,62 +133,8 @@ class ObjectAdapter:
         self.why_no_ego = ""
         return ego._replace(x=ego.x + ego.vx * age, y=ego.y + ego.vy * age)
 
-    def _kinds(self, stamp: int, ego_id: int, objects: list[MapObject]) -> list[int]:
-        """What has never moved is an obstacle; a car that stops in a jam is still a car."""
-        if not 0 <= stamp - self._stamp <= FORGET_AFTER:
-            self._histories.clear()
-        self._stamp = stamp
-        known = {
-            key: seen for key, seen in self._histories.items() if stamp - seen.last <= FORGET_AFTER
-        }
-        kinds = []
-        for item in objects:
-            seen = known.get(item.id) or known.setdefault(
-                item.id, _History(stamp, stamp, item.x, item.y)
-            )
-            seen.last = stamp
-            seen.moved |= not math.hypot(item.vx, item.vy) <= MOVING_SPEED
-            seen.moved |= math.hypot(item.x - seen.x, item.y - seen.y) > MOVING_DISTANCE
-            standing = not seen.moved and (
-                item.flagged_standing
-                or item.kind == Kind.UNKNOWN
-                or stamp - seen.first > PARKED_AFTER
-            )
-            kinds.append(Kind.OBSTACLE if standing and item.id != ego_id else item.kind)
-        self._histories = known
-        return kinds
 
-    def _tracks(
-        self, stamp: int, ego_id: int, objects: list[MapObject], line: ReferenceLine
-    ) -> Tracks:
-        kind = np.array(self._kinds(stamp, ego_id, objects), np.uint8)
-        ids = np.array([item.id for item in objects], np.int64)
-        x, y, yaw, vx, vy, length, width = np.array([item[3:] for item in objects]).reshape(-1, 7).T
-        s, d, heading, stretch = line.to_road(x, y)
-        if ego_id != NO_VEHICLE and math.isfinite(s[0]):
-            self._ego_s = line.same_lap(s[:1], self._ego_s).item()
-        s = line.same_lap(s, self._ego_s)
-        with np.errstate(invalid="ignore", over="ignore"):
-            speed = (vx * np.cos(heading) + vy * np.sin(heading)) * stretch
-            cos, sin = np.abs(np.cos(yaw - heading)), np.abs(np.sin(yaw - heading))
-            askew = sin > 0.5  # lying across the road, as no lane change does
-            length, width = (
-                np.where(askew, length * cos + width * sin, length),
-                np.where(askew, length * sin + width * cos, width),
-            )
-        oncoming = (speed < ONCOMING_SPEED) & (kind != Kind.OBSTACLE)
-        kind[oncoming] = Kind.OBSTACLE
-        if oncoming[ids == ego_id].any():
-            ego_id, self.why_no_ego = NO_VEHICLE, "the ego drives against the reference line"
-        # Only the other carriageway's traffic is left out.
-        left, right = self.road.edges[[0, -1]] if self.road.lanes else (np.inf, -np.inf)
-        kept = ~(oncoming & ((d - width / 2 > left) | (d + width / 2 < right)))
-        spacing = np.full(len(ids), np.nan)
-        columns: tuple[Any, ...] = ids, kind, s, d, length, width, speed, spacing
-        return Tracks(stamp, ego_id, self.road, *(column[kept] for column in columns))
-
-
-def _is_ego(item: MapObject, ego: MapObject) -> bool:
+def _is_ego(item: SensedObject, ego: SensedObject) -> bool:
     return item.kind != Kind.OBSTACLE and math.hypot(item.x - ego.x, item.y - ego.y) < SAME_AS_EGO
 
 

@@ -1,9 +1,10 @@
 """Other people's object lists and odometry, in one form. Works on rclpy's and rosbags' messages."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 from drivestyle_ros.io.ids import hashed_id
+from drivestyle_ros.io.sensors.objects import SensedObject
 from drivestyle_ros.traffic.frames import Kind
 
 # By ObjectClassification.label; a label that is not listed is an obstacle.
@@ -28,22 +29,7 @@ _DERIVED_KINDS = {
 _PRIMITIVE_BOX, _PRIMITIVE_SPHERE = 1, 2
 
 
-class MapObject(NamedTuple):
-    """The centre and the velocity are in the axes of the message's frame."""
-
-    id: int
-    kind: int
-    flagged_standing: bool
-    x: float
-    y: float
-    yaw: float
-    vx: float
-    vy: float
-    length: float
-    width: float
-
-
-def autoware_objects(message: Any) -> list[MapObject]:
+def autoware_objects(message: Any) -> list[SensedObject]:
     """From autoware_perception_msgs/TrackedObjects, whose twists are in each object's own axes."""
     found = []
     for item in message.objects:
@@ -51,7 +37,7 @@ def autoware_objects(message: Any) -> list[MapObject]:
         if label not in _AUTOWARE_HARMLESS:
             motion = item.kinematics
             found.append(
-                MapObject(
+                SensedObject(
                     hashed_id(bytes(item.object_id.uuid)),
                     _AUTOWARE_KINDS.get(label, Kind.OBSTACLE),
                     motion.is_stationary,
@@ -62,10 +48,10 @@ def autoware_objects(message: Any) -> list[MapObject]:
     return found
 
 
-def derived_objects(message: Any) -> list[MapObject]:
+def derived_objects(message: Any) -> list[SensedObject]:
     """From derived_object_msgs/ObjectArray, whose twists CARLA gives in the map's axes."""
     return [
-        MapObject(
+        SensedObject(
             item.id,
             _DERIVED_KINDS.get(item.classification, Kind.OBSTACLE),
             False,

@@ -1,0 +1,1 @@
+"""What a vehicle's sensors report, as tracks in the road frame. No message type is known here."""
