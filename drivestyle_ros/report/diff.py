@@ -7,16 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from drivestyle_ros.core.spreadsheet import as_text
-from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.tables.reader import LINE, Column, read_chunks
-from drivestyle_ros.report.folder import SUMMARY, read_summary
+from drivestyle_ros.io.tables.reader import Column
+from drivestyle_ros.report.diff_pairing import Replay, shared_drives, side_by_side
 
-REPLAYS = ("first", "second")
+REPLAYS = {"first": "", "second": "_second"}  # and the suffix of their columns
 TOLERANCE = 0.001  # above the tables' rounding
+MEMORY = 60.0  # s for which a frame goes on shaping what is known of a driver
 
-_FRAME = ("recording", "time", "lap")
 _EVIDENCE = {
     "reason": str,
     "vehicle_id": str,
@@ -32,10 +29,9 @@ _ASPECTS = {
     "mode": ("mode", None),
     "ego": ("ego_id", None),
 }
+_PLACE = ("recording", "lap", "start", "end", "frames")
 _NUMBERS = ("required_gap", "left_required_gap", "right_required_gap", "target_speed")
-_KEY_COLUMNS = [Column("recording", kind=str), Column("time")]
 _DECISION_COLUMNS = [
-    *_KEY_COLUMNS,
     Column("target_speed"),
     *(Column(name, kind=str) for name, _ in _ASPECTS.values()),
     *(
@@ -47,88 +43,45 @@ _DECISION_COLUMNS = [
 
 
 def compare(first: Path, second: Path) -> dict[str, Any]:
-    """Plain data, which docs/report.md describes. Frames are paired by recording and time."""
-    replays = [_Replay(folder) for folder in (first, second)]
-    a, b = replays
-    if len(a.names) == len(b.names) == 1:  # such as a data set and the bag made from it
-        b.renamed = dict(zip(b.names, a.names, strict=True))
-    names = [[replay.renamed.get(name, name) for name in replay.names] for replay in replays]
-    shared = set(names[0]) & set(names[1])
-    if not shared:
-        raise InputError(f"{first} and {second} have no recording in common")
-    both = a.decisions(shared).join(
-        b.decisions(shared), _FRAME, how="full", coalesce=True, suffix="_second"
+    """Plain data, which docs/report.md describes."""
+    a, b = replays = [Replay(folder, _DECISION_COLUMNS) for folder in (first, second)]
+    shared = shared_drives(a, b)
+    both, unstamped = side_by_side(a, b, shared)
+    in_first, in_second = (pl.col("frame" + suffix).is_not_null() for suffix in REPLAYS.values())
+    missed = pl.when(~(in_first & in_second)).then("time").forward_fill().over("pair")
+    verdicts = {"true": "permitted", "false": "refused"}
+    both = both.with_row_index("row").with_columns(
+        pl.col("^.*_permitted.*$").str.to_lowercase().replace(verdicts),
+        unequal_history=(pl.col("time") - missed <= MEMORY).fill_null(False),
     )
-    both = both.sort("recording", "lap", "time").with_row_index("frame")
-    paired = both.filter(pl.col("action").is_not_null(), pl.col("action_second").is_not_null())
-    spans = [span for name in _ASPECTS for span in _spans(both if name == "ego" else paired, name)]
-    spans.sort(key=lambda span: (span["recording"], span["start"]))
+    decided = [pl.col("action" + suffix).is_not_null() for suffix in REPLAYS.values()]
+    paired = both.filter(in_first, in_second, pl.any_horizontal(decided))
+    advised = paired.filter(decided)
+    spans = [
+        span for name in _ASPECTS for span in _spans(paired if name == "ego" else advised, name)
+    ]
+    spans.sort(key=lambda span: (span["recording"], span["lap"], span["start"]))
     _add_styles(spans, replays)
-    differing = pl.any_horizontal(_differs(name) for name in _ASPECTS)
+    differs = pl.any_horizontal(_differs(name) for name in _ASPECTS)
+    differing = paired.filter(differs)
+    alone = {"first": both.filter(~in_second), "second": both.filter(~in_first)}
     return {
         "folders": dict(zip(REPLAYS, map(str, (first, second)), strict=True)),
         "unpaired": {
-            which: [name for name in own if name not in shared]
-            for which, own in zip(REPLAYS, names, strict=True)
+            "first": [name for name in a.drives if name not in shared],
+            "second": [name for name in b.drives if name not in shared.values()],
         },
+        "unpaired_frames": {
+            which: _runs(rows).select(_PLACE).to_dicts() for which, rows in alone.items()
+        },
+        "unstamped": unstamped,
         "parameters": list(_parameter_changes(a.parameters, b.parameters)),
-        "frames": len(both),
-        "differing_frames": len(both.filter(differing)),
+        "frames": len(paired),
+        "differing_frames": len(differing),
+        "unequal_history_frames": len(differing.filter("unequal_history")),
         "spans": spans,
-        "numbers": list(_number_changes(paired.filter(~differing))),
+        "numbers": list(_number_changes(advised.filter(~differs, ~pl.col("unequal_history")))),
     }
-
-
-class _Replay:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        summary = read_summary(folder)
-        try:
-            recordings = summary["recordings"]
-            names = pl.Series([recording["name"] for recording in recordings], dtype=pl.String)
-            self._decided = any(recording["digest"]["actions"] for recording in recordings)
-            self.parameters = {
-                f"{stage}.{name}": value
-                for stage, values in summary["parameters"].items()
-                for name, value in values.items()
-            }
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{folder / SUMMARY}: not a replay's summary: {error!r}") from error
-        in_tables = as_text(pl.lit(names)).str.strip_chars()
-        self.names: list[str] = pl.select(in_tables).to_series().to_list()
-        self.renamed: dict[str, str] = {}
-
-    def decisions(self, recordings: set[str]) -> pl.DataFrame:
-        """`lap` tells apart the frames of a looped recording that share their time."""
-        if self._decided:
-            table = pl.concat(self._chunks("decisions.csv", _DECISION_COLUMNS))
-        else:
-            table = pl.DataFrame(schema={item.name: item.kind for item in _DECISION_COLUMNS})
-        verdicts = {"true": "permitted", "false": "refused"}
-        return table.filter(pl.col("recording").is_in(recordings)).with_columns(
-            pl.col("^.*_permitted$").str.to_lowercase().replace(verdicts),
-            lap=pl.int_range(pl.len()).over("recording", "time"),
-        )
-
-    def styles(self, wanted: pl.DataFrame) -> dict[tuple[Any, ...], str]:
-        columns = [*_KEY_COLUMNS, Column("vehicle_id", kind=str), Column("style", kind=str)]
-        found = {}
-        for chunk in self._chunks("vehicles.csv", columns) if self._decided else ():
-            for *key, style in chunk.join(wanted, wanted.columns, how="semi").iter_rows():
-                found[tuple(key)] = style
-        return found
-
-    def _chunks(self, name: str, columns: list[Column]) -> Iterator[pl.DataFrame]:
-        path = self._folder / name
-        losses = Account(str(path))
-        for chunk in read_chunks(path, columns, losses):
-            unplaced = chunk.filter(pl.col("recording").is_null() | pl.col("time").is_null())
-            if len(unplaced):
-                raise InputError(f"{path}, line {unplaced[LINE][0]}: no recording or no time")
-            ordered = chunk.select(column.name for column in columns)
-            yield ordered.with_columns(pl.col("recording").replace(self.renamed))
-        if losses.notes:
-            raise InputError(f"{losses.notes[0]}; replay it again")
 
 
 def _verdict_columns(aspect: str) -> list[str]:
@@ -143,43 +96,43 @@ def _differs(aspect: str) -> pl.Expr:
     )
 
 
-def _spans(both: pl.DataFrame, aspect: str) -> Iterator[dict[str, Any]]:
+def _runs(rows: pl.DataFrame, *alike: str) -> pl.DataFrame:
+    """The first of each run of consecutive frames in which the columns `alike` stay the same."""
+    unbroken = pl.col("row") - pl.int_range(pl.len())
+    return rows.group_by(run=pl.struct("pair", *alike, unbroken).rle_id(), maintain_order=True).agg(
+        pl.all().first(), start=pl.first("time"), end=pl.last("time"), frames=pl.len()
+    )
+
+
+def _spans(paired: pl.DataFrame, aspect: str) -> Iterator[dict[str, Any]]:
     """Runs of frames with the same two verdicts, each with the evidence of its first frame."""
     verdict, prefix = _ASPECTS[aspect]
-    suffixes = dict(zip(REPLAYS, ("", "_second"), strict=True))
-    verdicts = [name + suffix for name in _verdict_columns(aspect) for suffix in suffixes.values()]
-    unbroken = pl.col("frame") - pl.int_range(pl.len())
-    runs = (
-        both.filter(_differs(aspect))
-        .group_by(run=pl.struct("recording", *verdicts, unbroken).rle_id(), maintain_order=True)
-        .agg(pl.all().first(), end=pl.col("time").last(), frames=pl.len())
-    )
+    verdicts = [name + suffix for name in _verdict_columns(aspect) for suffix in REPLAYS.values()]
+    runs = _runs(paired.filter(_differs(aspect)), "unequal_history", *verdicts)
     for run in runs.iter_rows(named=True):
-        span = {"recording": run["recording"], "aspect": aspect, "start": run["time"]}
-        span |= {"end": run["end"], "frames": run["frames"]}
-        for which, suffix in suffixes.items():
-            span[which] = {"verdict": run[verdict + suffix], "mode": run["mode" + suffix]}
+        span = {"aspect": aspect} | {name: run[name] for name in (*_PLACE, "unequal_history")}
+        for which, suffix in REPLAYS.items():
+            span[which] = {"verdict": run[verdict + suffix]}
+            span[which] |= {name: run[name + suffix] for name in ("mode", "frame")}
             if prefix is not None:
                 span[which] |= {name: run[prefix + name + suffix] for name in _EVIDENCE}
         yield span
 
 
-def _add_styles(spans: list[dict[str, Any]], replays: list[_Replay]) -> None:
+def _add_styles(spans: list[dict[str, Any]], replays: list[Replay]) -> None:
     """Each deciding vehicle's style in both replays, since a changed style is often the cause."""
     sides = [
-        (span[which], (span["recording"], span["start"], span[which]["vehicle_id"]))
+        (span, span[which])
         for span in spans
         for which in REPLAYS
         if span[which].get("vehicle_id") is not None
     ]
-    if not sides:
-        return
-    wanted = pl.DataFrame(
-        [key for _, key in sides], ["recording", "time", "vehicle_id"], orient="row"
-    )
-    found = dict(zip(REPLAYS, (replay.styles(wanted) for replay in replays), strict=True))
-    for side, key in sides:
-        side["styles"] = {which: styles.get(key) for which, styles in found.items()}
+    for which, replay in zip(REPLAYS, replays, strict=True) if sides else ():
+        keys = [(span[which]["frame"], side["vehicle_id"]) for span, side in sides]
+        found = replay.styles(pl.DataFrame(keys, ["frame", "vehicle_id"], orient="row"))
+        for (_, side), key in zip(sides, keys, strict=True):
+            side.setdefault("styles", {})[which] = found.get(key)
+    for _, side in sides:
         if re.fullmatch(r"0|[1-9][0-9]*", side["vehicle_id"]):
             side["vehicle_id"] = int(side["vehicle_id"])
 

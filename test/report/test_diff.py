@@ -4,12 +4,14 @@ import json
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from report.scripted import FOLLOWER, braking, drive, write_results
+from report.scripted import FOLLOWER, braking, drive, frame, write_results
 
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.report.diff import compare
+from drivestyle_ros.report.journal import Journal
 from drivestyle_ros.style.result import Style
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
@@ -85,11 +87,71 @@ def test_numbers_that_differ_under_equal_verdicts_are_reported(pair, run):
     assert "target_speed differs in 10 frame(s), by up to 0.500 m/s" in text
 
 
-@pytest.mark.parametrize(
-    ("second", "start"), [(drive(1), 1.0), (drive(2, ego_id=NO_VEHICLE), 0.0)], ids=["cut", "none"]
-)
-def test_frames_that_only_one_replay_decided_are_a_difference(pair, second, start):
-    assert spans_of(compare(*pair(drive(2), second))) == [("ego", start, 1.9)]
+def test_a_frame_that_both_saw_and_only_one_decided_is_a_difference(pair):
+    assert spans_of(compare(*pair(drive(2), drive(2, ego_id=NO_VEHICLE)))) == [("ego", 0.0, 1.9)]
+
+
+def test_a_late_start_and_an_early_end_are_named_and_are_no_difference(pair, run):
+    frames = drive(5, 2.0, 3.0)
+    assert run(*pair(frames[:-3], frames[8:]))[1].splitlines()[2:] == [
+        "only in A, so not compared: drive, 0.00 to 0.70 s, 8 frame(s)",
+        "only in B, so not compared: drive, 4.70 to 4.90 s, 3 frame(s)",
+        "",
+        "The decisions agree in all 39 frames.",
+    ]
+
+
+def test_differences_that_a_late_start_can_cause_are_told_apart(pair, run):
+    times = range(70)
+    folders = pair([frame(t) for t in times], [frame(t, t in (3, 68, 69)) for t in times[1:]])
+    comparison = compare(*folders)
+    found = [(span["start"], span["unequal_history"]) for span in comparison["spans"]]
+    assert found == [(3.0, True), (68.0, False)]
+    assert (comparison["differing_frames"], comparison["unequal_history_frames"]) == (3, 1)
+    text = run(*folders)[1]
+    assert "differ in 2 of 69 frames" in text
+    assert "Another 1 differ" in text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pairing_is_that_of_the_stamps_at_any_rate_with_frames_lost(pair, seed):
+    random = np.random.default_rng(seed)
+    times = np.arange(60) / random.uniform(5, 60)
+    kept, refused = random.random((2, 2, 60)) < [[[0.8]], [[0.3]]]
+    sides = [
+        [frame(times[k], refused[side, k]) for k in np.flatnonzero(kept[side])] for side in (0, 1)
+    ]
+    comparison = compare(*pair(*sides))
+    assert comparison["frames"] == kept.all(0).sum()
+    assert comparison["differing_frames"] == (kept.all(0) & (refused[0] != refused[1])).sum()
+    alone = [sum(run["frames"] for run in runs) for runs in comparison["unpaired_frames"].values()]
+    assert alone == [(kept[0] & ~kept[1]).sum(), (kept[1] & ~kept[0]).sum()]
+
+
+@pytest.mark.parametrize("live", [True, False], ids=["recorder", "replayed bag"])
+def test_each_lap_of_a_looped_run_is_compared_with_the_one_replay(tmp_path, live):
+    laps = drive(3, 1.0, 1.5)[8:] + drive(3, 1.0, 1.6) + drive(2, 1.0, 1.5)
+    once, looped = write_results(tmp_path / "once", {"file": drive(3, 1.0, 1.5)}), tmp_path / "loop"
+    if live:
+        with Journal(looped, "live") as journal:
+            for results in laps:
+                journal.add(*results)
+            journal.save()
+    else:
+        write_results(looped, {"bag": laps})
+    comparison = compare(once, looped)
+    (span,) = comparison["spans"]
+    assert (span["lap"], span["start"], span["frames"], comparison["frames"]) == (2, 1.5, 1, 72)
+    assert span["second"]["styles"] == {"first": "aggressive", "second": "aggressive"}
+    missed = [(run["lap"], run["start"]) for run in comparison["unpaired_frames"]["first"]]
+    assert missed == [(1, 0.0), (3, 2.0)]
+    assert compare(looped, once)["differing_frames"] == 1
+
+
+def test_recordings_with_no_stamp_in_common_are_taken_to_start_together(pair, run):
+    text = run(*pair(drive(1), drive(9)[80:]))[1]
+    assert "taken to start together" in text
+    assert "agree in all 10 frames" in text
 
 
 def test_recordings_are_paired_by_name_unless_each_folder_has_one(pair, tmp_path):
