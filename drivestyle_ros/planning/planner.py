@@ -92,7 +92,7 @@ class Planner:
         self._observe(scene, road, lane, elapsed)
         barred = self._barred(scene, lane, bool(styles and tendencies and mode and predictions))
 
-        rules = self._rules(road)
+        rules = self.rules(road)
         usable = usable_lanes(road, lane, *_state(scene, "s", "speed")) if lane else []
         gates = {side: self._gate(scene, road, lane, side, usable, barred, rules) for side in _SIDE}
         if barred or not predictions:
@@ -158,7 +158,7 @@ class Planner:
             return "stale_input"
         return "vetoed" if self._command == "veto" else ""
 
-    def _rules(self, road: Road) -> Record:
+    def rules(self, road: Road) -> Record:
         given, mode = self._given, self._mode
         values = (
             *(given.min_time_gap, given.imposed_braking, self._caution, given.look_ahead),
