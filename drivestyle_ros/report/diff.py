@@ -110,7 +110,8 @@ def _spans(paired: pl.DataFrame, aspect: str) -> Iterator[dict[str, Any]]:
     verdicts = [name + suffix for name in _verdict_columns(aspect) for suffix in REPLAYS.values()]
     runs = _runs(paired.filter(_differs(aspect)), "unequal_history", *verdicts)
     for run in runs.iter_rows(named=True):
-        span = {"aspect": aspect} | {name: run[name] for name in (*_PLACE, "unequal_history")}
+        span = {name: run[name] for name in (*_PLACE, "unequal_history")}
+        span["aspect"] = aspect
         for which, suffix in REPLAYS.items():
             span[which] = {"verdict": run[verdict + suffix]}
             span[which] |= {name: run[name + suffix] for name in ("mode", "frame")}

@@ -75,7 +75,7 @@ def _totals(comparison: dict[str, Any]) -> Iterator[str]:
     if doubtful:
         yield (
             f"Another {doubtful} differ within {MEMORY:.0f} s of frames that only one side saw."
-            " The other knew its drivers for less long, which alone can cause this."
+            " One side knew its drivers for less long, which alone can cause this."
             " To rule it out, give both the same frames."
         )
 

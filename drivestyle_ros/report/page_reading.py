@@ -9,7 +9,8 @@ from drivestyle_ros.planning.result import Decision
 
 _SCALARS = {int: pl.Int64, str: pl.String, bool: pl.Boolean}
 _NOT_FLOAT: dict[str, Any] = {
-    **dict.fromkeys(("recording", "kind"), pl.String),
+    **dict.fromkeys(("recording", "kind", "side", "guard_reason"), pl.String),
+    "guard_permitted": pl.Boolean,
     **{
         name: _SCALARS[hint]
         for record in (Decision, BrakeEvent)
@@ -29,7 +30,7 @@ def read_results(text: bytes) -> pl.DataFrame:
     source = whole_lines(text)
     names = pl.scan_csv(source, infer_schema=False).collect_schema().names()
     schema = {
-        name: pl.String if name.endswith("_id") else _NOT_FLOAT.get(name, pl.Float64)
+        name: pl.String if name.endswith(("_id", "_style")) else _NOT_FLOAT.get(name, pl.Float64)
         for name in names
     }
     return pl.read_csv(source, schema=schema)

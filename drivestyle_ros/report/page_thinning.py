@@ -1,35 +1,25 @@
 """Chooses the decisions and vehicle frames that fit on the page, from tables of any size."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 import numpy as np
 import polars as pl
 
-from drivestyle_ros.core.arrays import Ints
 from drivestyle_ros.report.page_reading import read_results, whole_lines
 
 MAX_STEADY_ROWS = 150_000  # of vehicles.csv
 MAX_CHANGE_ROWS = 75_000
 MAX_STEADY_DECISIONS = 100_000  # those that repeat the one before
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 
 # Each rank doubles the number of such frames that survive a thinning.
 _WITH_EGO, _AT_END = 3, 10
-_KEY = {"recording": pl.String, "time": pl.Float64}
-
-
-class _Frame(NamedTuple):
-    recording_number: int
-    ordinal: int
-    recording: str
-    time: float
-    rows: int
-    text: bytes
+_KEY = ["recording", "time"]
+_ONWARD = (pl.col("time") > pl.col("time").cum_max().shift().over("recording")).fill_null(True)
 
 
 @dataclass(frozen=True)
@@ -41,9 +31,8 @@ class Snapshots:
 
 def with_changes(decisions: pl.DataFrame) -> pl.DataFrame:
     """Adds `changed`, and leaves out what follows a jump back in time, such as a second lap."""
-    latest = pl.col("time").cum_max().shift().over("recording")
     verdicts = pl.col("^(recording|mode|action|ego_id|.*reason|.*vehicle_id|.*_permitted)$")
-    return decisions.filter((pl.col("time") > latest).fill_null(True)).with_columns(
+    return decisions.filter(_ONWARD).with_columns(
         changed=pl.any_horizontal(verdicts.ne_missing(verdicts.shift()))
     )
 
@@ -60,89 +49,71 @@ def thin_decisions(decisions: pl.DataFrame) -> pl.DataFrame:
 
 def take_snapshots(path: Path, decisions: pl.DataFrame) -> Snapshots:
     """Frames spread over time, and those of decision changes. Only these are parsed in full."""
-    spans = decisions.group_by("recording").agg(first=pl.min("time"), last=pl.max("time"))
-    ego_spans = {recording: span for recording, *span in spans.iter_rows()}
-    changed = decisions.filter("changed").select(*_KEY).iter_rows()
-    changes = {key: number for number, key in enumerate(changed)}
-    steady, at_changes = _Sieve(MAX_STEADY_ROWS), _Sieve(MAX_CHANGE_ROWS)
-    counts: dict[str, int] = {}
     with path.open("rb") as file:
         header = file.readline()
-        for frame, is_last in _frames(file, header):
-            key = frame.recording, frame.time
-            counts[frame.recording] = frame.ordinal + 1
-            if is_last or not frame.ordinal:
-                steady.add(frame, _halvings(frame.recording_number) + _AT_END)
-            else:
-                first, last = ego_spans.get(frame.recording, (0, -1))
-                with_ego = first <= frame.time <= last
-                steady.add(frame, _halvings(frame.ordinal) + _WITH_EGO * with_ego)
-            if key in changes:
-                at_changes.add(frame, _halvings(changes[key]))
-    kept = sorted({frame for _, frame in steady.ranked + at_changes.ranked})
-    frames = pl.DataFrame(
-        [(frame.recording, frame.time, frame.ordinal) for frame in kept],
-        {**_KEY, "ordinal": pl.Int64},
-        orient="row",
+        frames = _ranked(_frames(file, header), decisions)
+        kept = frames.filter(
+            _fitting(frames, "steady", MAX_STEADY_ROWS)
+            | _fitting(frames, "change", MAX_CHANGE_ROWS)
+        )
+        places = kept.select("begin", size=pl.col("end") - pl.col("begin")).iter_rows()
+        texts = [os.pread(file.fileno(), size, begin) for begin, size in places]
+    rows = read_results(b"".join([header, *texts]))
+    return Snapshots(
+        kept.select(*_KEY, "ordinal"),
+        rows.with_columns(snapshot=np.repeat(np.arange(len(kept)), kept["rows"])),
+        dict(frames.group_by("recording").len().iter_rows()),
     )
-    rows = read_results(b"".join([header, *(frame.text for frame in kept)]))
-    snapshot = np.repeat(np.arange(len(kept)), np.array([frame.rows for frame in kept], np.int64))
-    return Snapshots(frames, rows.with_columns(snapshot=snapshot), counts)
 
 
-class _Sieve:
-    """Holds the frames of highest rank that fit, however many are still to come."""
+def _ranked(frames: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
+    """Adds each frame's rank among all (`steady`), and among those with a `change`."""
+    ordinal, recording = pl.col("ordinal"), pl.col("recording")
+    ego_spans = decisions.group_by("recording").agg(first=pl.min("time"), last=pl.max("time"))
+    with_ego = pl.col("time").is_between("first", "last").fill_null(False)
+    changes = decisions.filter("changed").select(*_KEY, change=_halvings(pl.int_range(pl.len())))
+    return (
+        frames.join(ego_spans, "recording", how="left", maintain_order="left")
+        .join(changes, _KEY, how="left", maintain_order="left")
+        .with_columns(
+            steady=pl.when((ordinal == 0) | recording.ne_missing(recording.shift(-1)))
+            .then(_halvings(recording.rle_id()) + _AT_END)
+            .otherwise(_halvings(ordinal) + _WITH_EGO * with_ego)
+        )
+    )
 
-    def __init__(self, limit: int) -> None:
-        self.ranked: list[tuple[int, _Frame]] = []
-        self._limit = limit
-        self._lowest = self._rows = 0
 
-    def add(self, frame: _Frame, rank: int) -> None:
-        if rank >= self._lowest:
-            self.ranked.append((rank, frame))
-            self._rows += frame.rows
-        while self._rows > self._limit:
-            self._lowest += 1
-            self.ranked = [entry for entry in self.ranked if entry[0] >= self._lowest]
-            self._rows = sum(kept.rows for _, kept in self.ranked)
-
-
-def _halvings(number: int) -> int:
+def _halvings(number: pl.Expr) -> pl.Expr:
     """As a rank, it makes each rise of the lowest rank drop every other frame."""
-    return (number & -number).bit_length() - 1 if number else 63
+    return number.cast(pl.Int64).bitwise_trailing_zeros()
 
 
-def _frames(file: IO[bytes], header: bytes) -> Iterator[tuple[_Frame, bool]]:
-    """Each frame that is later than all before it, and whether it is its recording's last."""
-    recordings = groupby(_pieces(file, header), itemgetter(0))
-    for number, (recording, own) in enumerate(recordings):
-        held = None
-        for time, pieces in groupby(own, itemgetter(1)):
-            if held and time <= held.time:
-                continue
-            if held:
-                yield held, False
-            *_, rows, texts = zip(*pieces, strict=True)
-            ordinal = held.ordinal + 1 if held else 0
-            held = _Frame(number, ordinal, recording, time, sum(rows), b"".join(texts))
-        if held:
-            yield held, True
+def _fitting(frames: pl.DataFrame, rank: str, limit: int) -> pl.Expr:
+    """Picks the frames of the highest ranks, as far down as their rows fit in the `limit`."""
+    sizes = frames.drop_nulls(rank).group_by(rank).agg(pl.sum("rows")).sort(rank, descending=True)
+    return pl.col(rank).is_in(sizes.filter(pl.col("rows").cum_sum() <= limit)[rank].to_list())
 
 
-def _pieces(file: IO[bytes], header: bytes) -> Iterator[tuple[str, float, int, memoryview]]:
+def _frames(file: IO[bytes], header: bytes) -> pl.DataFrame:
+    """Each frame that is later than all before it: its `rows`, and where they are in the file."""
+    pieces = pl.concat(_pieces(file, header)).with_columns(
+        begin=pl.col("end").shift(fill_value=len(header))
+    )
+    frames = pieces.group_by(frame=pl.struct(_KEY).rle_id(), maintain_order=True).agg(
+        pl.first(*_KEY, "begin"), pl.last("end"), pl.sum("rows")
+    )
+    return frames.filter(_ONWARD).with_columns(ordinal=pl.int_range(pl.len()).over("recording"))
+
+
+def _pieces(file: IO[bytes], header: bytes) -> Iterator[pl.DataFrame]:
     """Runs of rows of one recording and time. A frame that straddles two blocks gives two."""
     schema = read_results(header).schema
-    blocks = iter(lambda: whole_lines(file.read(BLOCK_BYTES) + file.readline()), b"")
-    for block in blocks:
+    yield pl.DataFrame(schema={"rows": pl.UInt32, "recording": str, "time": float, "end": int})
+    start = len(header)
+    for block in iter(lambda: whole_lines(file.read(BLOCK_BYTES) + file.readline()), b""):
         keys = pl.read_csv(block, has_header=False, schema=schema, columns=[0, 1])
         runs = keys.select(pl.struct(pl.all()).rle().alias("run")).unnest("run").unnest("value")
-        ends = _line_ends(block)[runs["len"].cum_sum().to_numpy() - 1]
-        text, start = memoryview(block), 0
-        for (size, recording, time), end in zip(runs.iter_rows(), ends.tolist(), strict=True):
-            yield recording, time, size, text[start:end]
-            start = end
-
-
-def _line_ends(block: bytes) -> Ints:
-    return np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+        line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+        ends = start + line_ends[runs["len"].cum_sum().to_numpy() - 1]
+        yield runs.rename({"len": "rows"}).with_columns(end=ends)
+        start += len(block)
