@@ -18,8 +18,8 @@ from drivestyle_ros.io.datasets import recording_from_table
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.sources import open_input
 from drivestyle_ros.pipeline_inputs import Message, PipelineParameters
-from drivestyle_ros.report.folder import TABLES, RecordingWriter, append_to, write_summary
-from drivestyle_ros.report.tables import Tabulator
+from drivestyle_ros.report.folder import RecordingWriter, append_to, write_summary
+from drivestyle_ros.report.tables import TABLES, Tabulator
 
 if TYPE_CHECKING:
     from drivestyle_ros.pipeline import Pipeline
@@ -32,6 +32,8 @@ class Results:
     vehicles: pl.DataFrame
     decisions: pl.DataFrame
     brake_events: pl.DataFrame
+    drivers: pl.DataFrame
+    lane_changes: pl.DataFrame
     notes: list[str]
 
 
@@ -51,10 +53,14 @@ def replay_to_folder(
             source.messages(), source.name, source.frame_count, leave=False, disable=None, delay=1
         )
         with closing(
-            RecordingWriter(append_to(folder), prefix + source.name, source.names)
+            RecordingWriter(
+                append_to(folder), prefix + source.name, source.names, parameters.planner
+            )
         ) as writer:
             _tabulate(messages, pipeline, writer.tabulator, writer.warn)
-            recordings.append(writer.summary(source.ego_id, source.road, source.notes))
+            recordings.append(
+                writer.summary(source.ego_id, source.road, source.notes) | {"input": str(path)}
+            )
     inputs = [{"path": str(path), "account": opened.account}]
     write_summary(folder, inputs, recordings, asdict(parameters))
 
@@ -73,8 +79,7 @@ def replay_table(
         recording.name, lambda name, chunk: chunks[name].append(chunk), recording.names
     )
     _tabulate(recording.frames(), _pipeline(parameters), tabulator, notes.append)
-    vehicles, decisions, events = (pl.concat(chunks[name]).fill_nan(None) for name in TABLES)
-    return Results(vehicles, decisions, events, notes)
+    return Results(**{name: pl.concat(chunks[name]).fill_nan(None) for name in TABLES}, notes=notes)
 
 
 def _start_numba() -> None:

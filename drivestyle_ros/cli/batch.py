@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+import re
 import shutil
 import traceback
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.pipeline_inputs import PipelineParameters
 from drivestyle_ros.replay import replay_to_folder
-from drivestyle_ros.report.folder import SUMMARY, TABLES, merge, read_summary
+from drivestyle_ros.report.folder import SUMMARY, merge, read_summary, write_summary
+from drivestyle_ros.report.tables import TABLES
 
 _OUTPUTS = {SUMMARY, "report.html", *(f"{name}.csv" for name in TABLES)}
 
@@ -41,12 +43,16 @@ def replay_files(
     parameters: PipelineParameters | None = None,
     workers: Workers | None = None,
 ) -> dict[str, Any]:
-    """Returns summary.json, in which an input that failed has an `error`.
+    """Returns summary.json with its paths in full. An input that failed has an `error`.
 
     Raises InputError, and leaves nothing behind, when no input could be replayed.
     """
-    parts = out.absolute() / PARTS
-    jobs = _jobs(inputs, parts, options or InputOptions(), parameters or PipelineParameters())
+    parts, options, parameters = (
+        out.absolute() / PARTS,
+        options or InputOptions(),
+        parameters or PipelineParameters(),
+    )
+    jobs = _jobs(inputs, parts, options, parameters)
     existed = out.exists()
     claim = Claim(out, {job.part.stem for job in jobs})
     claim.require_own(_OUTPUTS)
@@ -65,10 +71,13 @@ def replay_files(
     ]
     if len(failures) == len(jobs):
         raise InputError("\n".join(failure["error"] for failure in failures))
-    _publish([job.part for job in jobs if job.part.exists()], failures, claim)
+    names = {file: file.name for job in jobs for file in highd.companions(job.path)}
+    names |= {file: file.name for file in _named_files(options, parameters)}
+    names |= {job.path: job.prefix.removesuffix(":") or job.path.name for job in jobs}
+    summary = _publish([job.part for job in jobs if job.part.exists()], failures, names, claim)
     if not failures:
         shutil.rmtree(parts)
-    return read_summary(out)
+    return summary
 
 
 def _jobs(
@@ -77,12 +86,7 @@ def _jobs(
     paths = [Path(os.path.abspath(file)) for file in distinct_recordings(inputs, copies=True)]
     namesakes = Counter(path.name.partition(".")[0] for path in paths)
     common = os.path.commonpath([path.parent for path in paths])
-    files_named = (
-        *(options.road, options.columns, options.reference_line),
-        *(parameters.braking.vehicle, parameters.braking.dbc),
-        *(stage.model for stage in (parameters.style, parameters.tendency, parameters.braking)),
-    )
-    named = _versions(Path(text) for text in files_named)
+    named = _versions(_named_files(options, parameters))
     jobs = []
     for path in paths:
         ambiguous = namesakes[path.name.partition(".")[0]] > 1
@@ -93,6 +97,16 @@ def _jobs(
         part = parts / f"{_digest(asked)}.{_digest(read)}"
         jobs.append(_Job(path, prefix, part, options, parameters))
     return jobs
+
+
+def _named_files(options: InputOptions, parameters: PipelineParameters) -> list[Path]:
+    stages = (parameters.style, parameters.tendency, parameters.prediction, parameters.braking)
+    texts = (
+        *(options.road, options.columns, options.reference_line),
+        *(parameters.braking.vehicle, parameters.braking.dbc),
+        *(stage.model for stage in stages),
+    )
+    return [Path(text) for text in texts if text]
 
 
 def _versions(paths: Iterable[Path]) -> list[tuple[int, int]]:
@@ -111,11 +125,17 @@ def _replay(job: _Job) -> str:
     except (InputError, OSError) as error:
         return str(error) if job.path.name in str(error) else f"{job.path}: {error}"
     except Exception:  # or every rerun would stop at the same file
-        return f"{job.path}: a fault in drivestyle itself\n{traceback.format_exc()}"
+        trace = re.sub(r'(?<=File ").*[/\\]', "", traceback.format_exc())  # no folders
+        return f"{job.path}: a fault in drivestyle itself\n{trace}"
     return ""
 
 
-def _publish(finished: Sequence[Path], failures: Sequence[dict[str, Any]], claim: Claim) -> None:
+def _publish(
+    finished: Sequence[Path],
+    failures: Sequence[dict[str, Any]],
+    names: Mapping[Path, str],
+    claim: Claim,
+) -> dict[str, Any]:
     from drivestyle_ros.report.page import write_page  # not at the top: it loads Numba
 
     draft = claim.file.with_name(".merged")
@@ -125,5 +145,8 @@ def _publish(finished: Sequence[Path], failures: Sequence[dict[str, Any]], claim
     else:
         draft.mkdir()
         merge(finished, draft, failures)
+    summary = read_summary(draft)
+    write_summary(draft, summary["inputs"], summary["recordings"], summary["parameters"], names)
     write_page(draft)
     claim.publish(draft)
+    return summary

@@ -50,7 +50,7 @@ class RecorderNode(StackNode):
         try:
             with self._journal:
                 self._joined.flush()
-                self._journal.save()
+                self._journal.save(last=True)
             write_page(folder)
         except OSError as error:
             raise InputError(

@@ -30,7 +30,7 @@ class Digest:
             firsts = table.unique(["action", "reason"], keep="first", maintain_order=True)
             for row in firsts.fill_nan(None).iter_rows(named=True):
                 self._first_of_kind.setdefault((row["action"], row["reason"]), row)
-        elif table.height:
+        elif name == "brake_events" and table.height:
             last = table.row(-1, named=True)
             events = self._braking.get("events", 0) + table.height
             self._braking = {"events": events, **{k: last[k] for k in ("style", "derived")}}

@@ -14,13 +14,14 @@ import polars as pl
 from drivestyle_ros.core.outputs import rewrite
 from drivestyle_ros.core.spreadsheet import write_csv
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.planning.parameters import PlannerParameters
+from drivestyle_ros.report.anonymous import without_folders
 from drivestyle_ros.report.digest import Digest
 from drivestyle_ros.report.plain import plain
-from drivestyle_ros.report.tables import Emit, Tabulator
+from drivestyle_ros.report.tables import TABLES, Emit, Tabulator
 from drivestyle_ros.traffic.road import Road
 
 FORMAT_VERSION = 1
-TABLES = ("vehicles", "decisions", "brake_events")
 SUMMARY = "summary.json"
 DECIMALS = 4
 MAX_WARNINGS = 20  # distinct ones per recording
@@ -37,7 +38,13 @@ def append_to(folder: Path) -> Emit:
 class RecordingWriter:
     """Hands one recording's tables to `append`, in a thread of its own, and sums them up."""
 
-    def __init__(self, append: Emit, name: str, names: Mapping[int, str] | None = None) -> None:
+    def __init__(
+        self,
+        append: Emit,
+        name: str,
+        names: Mapping[int, str] | None = None,
+        guard: PlannerParameters | None = None,
+    ) -> None:
         self._names = names or {}
         self._append = append
         self._name = " ".join(name.splitlines())  # a row of a table stays one line
@@ -45,7 +52,7 @@ class RecordingWriter:
         self._warnings: Counter[str] = Counter()
         self._thread = ThreadPoolExecutor(1)
         self._writing: deque[Future[None]] = deque()
-        self.tabulator = Tabulator(self._name, self._write_behind, names)
+        self.tabulator = Tabulator(self._name, self._write_behind, names, guard)
 
     def warn(self, text: str, count: int = 1) -> None:
         listed = text in self._warnings or len(self._warnings) < MAX_WARNINGS
@@ -86,14 +93,18 @@ def write_summary(
     inputs: Sequence[dict[str, Any]],
     recordings: Sequence[dict[str, Any]],
     parameters: dict[str, Any],
+    files: Mapping[Path, str] | None = None,
 ) -> None:
+    """`files` has the name to give each of the user's files in place of its path."""
     summary = {
         "format_version": FORMAT_VERSION,
         "inputs": inputs,
         "recordings": recordings,
         "parameters": parameters,
     }
-    rewrite(folder / SUMMARY, json.dumps(plain(summary), indent=1) + "\n")
+    rewrite(
+        folder / SUMMARY, json.dumps(without_folders(plain(summary), files or {}), indent=1) + "\n"
+    )
 
 
 def read_summary(folder: Path) -> dict[str, Any]:

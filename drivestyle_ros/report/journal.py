@@ -10,18 +10,20 @@ from typing import Any
 import polars as pl
 
 from drivestyle_ros.braking.result import BrakeEvent
-from drivestyle_ros.core.outputs import require_unused
+from drivestyle_ros.core.outputs import require_unused, rewrite
 from drivestyle_ros.core.spreadsheet import write_csv
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.report.folder import DECIMALS, TABLES, RecordingWriter, write_summary
+from drivestyle_ros.report.folder import DECIMALS, RecordingWriter, write_summary
+from drivestyle_ros.report.tables import STREAMED, SUMMED_UP
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Traffic
 from drivestyle_ros.traffic.road import Road
 
 MAX_UNSAVED = 500_000_000  # bytes that wait in memory for a full disk
+MAX_REWRITTEN = 1_000_000  # bytes a save, on average, of a table that is written anew
 
 
 class Journal(ExitStack):
-    """Tables are only appended to. Each loop or seek back begins a new recording."""
+    """A table is appended to, or swapped whole. Each loop or seek back begins a new recording."""
 
     def __init__(
         self,
@@ -38,9 +40,11 @@ class Journal(ExitStack):
         self._name, self._notes, self._inputs, self._names = name, notes, inputs, names
         self._files = {
             table: self.enter_context((folder / f"{table}.csv").open("xb", buffering=0))
-            for table in TABLES
+            for table in STREAMED
         }
-        self._unsaved = {table: bytearray() for table in TABLES}
+        self._unsaved = {table: bytearray() for table in STREAMED}
+        self._summed_up: dict[str, dict[int, bytes]] = {table: {} for table in SUMMED_UP}
+        self._saves = 0
         self._headed: set[str] = set()
         self._ended: list[dict[str, Any]] = []
         self._last: Traffic | None = None
@@ -66,7 +70,7 @@ class Journal(ExitStack):
     def warn(self, text: str, count: int) -> None:
         self._writer.warn(text, count)
 
-    def save(self) -> None:
+    def save(self, last: bool = False) -> None:
         """After an OSError, the next call takes up where this one stopped."""
         recordings = [*self._ended, self._summary()]
         for table, file in self._files.items():
@@ -78,15 +82,25 @@ class Journal(ExitStack):
             path = self.folder / f"{table}.csv"
             if not (path.exists() and os.path.samestat(path.stat(), os.fstat(file.fileno()))):
                 raise OSError(f"{path.name} was moved, removed or replaced")
-        write_summary(self.folder, self._inputs, recordings, parameters={})
+        self._saves += 1
+        for table, parts in self._summed_up.items():
+            if last or self._saves % (1 + sum(map(len, parts.values())) // MAX_REWRITTEN) == 0:
+                rewrite(self.folder / f"{table}.csv", b"".join(parts.values()).decode())
+        files = {Path(entry["path"]): Path(entry["path"]).name for entry in self._inputs}
+        write_summary(self.folder, self._inputs, recordings, {}, files)
 
     def _hold(self, name: str, table: pl.DataFrame) -> None:
         text = BytesIO()
-        write_csv(table, text, header=name not in self._headed, decimals=DECIMALS)
-        self._unsaved[name] += text.getvalue()
-        self._headed.add(name)
+        if name in SUMMED_UP:
+            write_csv(table, text, header=not self._ended, decimals=DECIMALS)
+            self._summed_up[name][len(self._ended)] = text.getvalue()
+        else:
+            write_csv(table, text, header=name not in self._headed, decimals=DECIMALS)
+            self._unsaved[name] += text.getvalue()
+            self._headed.add(name)
 
     def _summary(self) -> dict[str, Any]:
         ego_id, road = (self._last.ego_id, self._last.road) if self._last else (NO_VEHICLE, Road())
         self._writer.tabulator.flush()
-        return self._writer.summary(ego_id, road, self._notes)
+        source = self._inputs[0]["path"] if self._inputs else None
+        return self._writer.summary(ego_id, road, self._notes) | {"input": source}

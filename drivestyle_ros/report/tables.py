@@ -1,7 +1,7 @@
 """One recording's results as tables, a bounded chunk at a time."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import fields
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from operator import attrgetter
 from typing import Any, get_type_hints
 
@@ -9,56 +9,70 @@ import numpy as np
 import polars as pl
 
 from drivestyle_ros.braking.result import BrakeEvent
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.prediction.result import Predictions
-from drivestyle_ros.style.result import OBSERVED, STYLE_NAMES, Styles
-from drivestyle_ros.style.traits import TRAITS
+from drivestyle_ros.report.drivers import Drivers
+from drivestyle_ros.report.lane_changes import NEVER, LaneChange, LaneChanges, Stamp
+from drivestyle_ros.report.vehicles import WORKING, Columns, Frame, vehicle_columns
+from drivestyle_ros.style.result import STYLE_NAMES, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
 
 Emit = Callable[[str, pl.DataFrame], None]
 
+STREAMED = ("vehicles", "decisions", "brake_events")
+SUMMED_UP = ("drivers", "lane_changes")
+TABLES = (*STREAMED, *SUMMED_UP)
+
 CHUNK_ROWS = 100_000
 CHUNK_FRAMES = 2_000
 
-VEHICLE_COLUMNS = (
-    *("recording", "time", "vehicle_id", "s", "d", "lane", "speed", "acceleration", "style"),
-    *("p_aggressive", "p_ordinary", "p_conservative", "aggressiveness"),
-    *("front_tendency", "rear_tendency", "length", "width", "kind"),
-)
-DECISION_COLUMNS = (
-    *("recording", "time", "mode", "action", "reason", "vehicle_id", "gap", "required_gap"),
-    "ego_id",
-)
-IDS = "^.*_id$"
-_MOTION = ("ids", "s", "d", "lane", "speed", "acceleration", "length", "width", "kind")
-_PER_VEHICLE = {
-    Traffic: _MOTION,
-    Styles: tuple(get_type_hints(Styles)),
-    Tendencies: tuple(get_type_hints(Tendencies)),
-    Predictions: ("s_in_5s", "s_in_5s_sd"),
+# The columns that come first, after the recording.
+_FIRST = {
+    "vehicles": (
+        *("time", "vehicle_id", "s", "d", "lane", "speed", "acceleration", "style"),
+        *("p_aggressive", "p_ordinary", "p_conservative", "aggressiveness"),
+        *("front_tendency", "rear_tendency", "length", "width", "kind"),
+    ),
+    "decisions": (
+        *("time", "mode", "action", "reason", "vehicle_id", "gap", "required_gap", "ego_id"),
+    ),
+    "brake_events": ("time",),
 }
-_KIND_NAMES = [kind.name.lower() for kind in Kind]
-_SCALARS = {int: pl.Int64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
+_STAMPS = {
+    *("time", "onset", "first_time", "last_time", "closest_time"),
+    *("start_time", "end_time", "guard_time"),
+}
+_CODES = {
+    name: pl.Series(words, dtype=pl.Enum(words))
+    for name, words in (("style", STYLE_NAMES), ("kind", [kind.name.lower() for kind in Kind]))
+}
+_SCALARS = {int: np.int64, Stamp: np.int64, float: np.float64, bool: np.bool_}
+_hints = cache(get_type_hints)
 
 
 class Tabulator:
-    """Calls `emit` with chunks of each table, at least one of each."""
+    """Calls `emit` with the next chunk of each STREAMED table, and with all of a SUMMED_UP one."""
 
-    def __init__(self, recording: str, emit: Emit, names: Mapping[int, str] | None = None) -> None:
+    def __init__(
+        self,
+        recording: str,
+        emit: Emit,
+        names: Mapping[int, str] | None = None,
+        guard: PlannerParameters | None = None,
+    ) -> None:
         """`names` are those of the vehicles whose ids were text."""
         self._names = {str(key): name for key, name in (names or {}).items()}
         self._recording = recording
         self._emit = emit
         self.origin: int | None = None  # the stamp from which `time` counts
-        self._frames: list[
-            tuple[Traffic, Styles | None, Tendencies | None, Predictions | None]
-        ] = []
+        self._frames: list[Frame] = []
         self._rows = 0
         self._decisions: list[Decision] = []
         self._egos: list[int] = []
         self._events: list[BrakeEvent] = []
+        self._drivers, self._changes = Drivers(), LaneChanges(guard or PlannerParameters())
 
     def add(
         self,
@@ -71,69 +85,69 @@ class Tabulator:
         """None is a result that never arrived."""
         if self.origin is None:
             self.origin = traffic.stamp
-        self._frames.append((traffic, styles, tendencies, predictions))
+        if self._frames and traffic.stamp <= self._frames[-1].traffic.stamp:
+            self._emit_chunks()
+        self._frames.append(Frame(traffic, styles, tendencies, predictions))
         self._rows += len(traffic.ids)
         if decision and traffic.ego_row != NO_VEHICLE:
             self._decisions.append(decision)
             self._egos.append(traffic.ego_id)
         if self._rows >= CHUNK_ROWS or len(self._frames) >= CHUNK_FRAMES:
-            self.flush()
+            self._emit_chunks()
 
     def add_event(self, event: BrakeEvent) -> None:
         self._events.append(event)
 
     def flush(self, first_stamp: int | None = None) -> None:
-        """With no tracks so far, time counts from `first_stamp`, or else from the first braking."""
+        """Emits every table.
+
+        With no tracks so far, time counts from `first_stamp`, or else from the first braking.
+        """
         if self.origin is None and self._events:
             self.origin = self._events[0].onset if first_stamp is None else first_stamp
-        events = _records(BrakeEvent, self._events).with_columns(self._seconds("onset"))
-        decisions = _records(Decision, self._decisions).with_columns(
-            pl.col(IDS).replace(NO_VEHICLE, None),
-            ego_id=pl.Series(self._egos, dtype=pl.Int64),
-        )
-        self._emit("vehicles", self._labelled(self._vehicles(), VEHICLE_COLUMNS))
-        self._emit("decisions", self._labelled(decisions, DECISION_COLUMNS))
-        self._emit("brake_events", self._labelled(events, ("recording", "time")))
+        self._emit_chunks()
+        changes = _records(LaneChange, self._changes.so_far())
+        self._emit_table("drivers", self._drivers.columns(changes["vehicle_id"]))
+        for role in ("leader_style", "follower_style"):
+            changes[role] = [style or None for style in changes[role]]
+        self._emit_table("lane_changes", changes)
+
+    def _emit_chunks(self) -> None:
+        rows = vehicle_columns(self._frames)
+        self._emit_table("vehicles", {name: rows[name] for name in rows if name not in WORKING})
+        egos = np.array(self._egos, np.int64)
+        self._emit_table("decisions", _records(Decision, self._decisions) | {"ego_id": egos})
+        self._emit_table("brake_events", _records(BrakeEvent, self._events))
+        self._drivers.add(rows)
+        self._changes.add(self._frames, rows)
         self._frames, self._rows, self._decisions, self._egos, self._events = [], 0, [], [], []
 
-    def _vehicles(self) -> pl.DataFrame:
-        counts = [len(frame[0].ids) for frame in self._frames]
-        stamps = np.array([frame[0].stamp for frame in self._frames], np.int64)
-        columns: dict[str, Any] = {"stamp": np.repeat(stamps, counts)}
-        for position, (kind, wanted) in enumerate(_PER_VEHICLE.items()):
-            hints = get_type_hints(kind)
-            results = [frame[position] for frame in self._frames]
-            for name in wanted:
-                if name not in columns:
-                    columns[name] = _column(name, hints[name], results, counts)
-        for trait in TRAITS:
-            assumed = columns[f"{trait}_evidence"] < OBSERVED
-            columns[trait][assumed] = columns[f"{trait}_sd"][assumed] = np.nan
-        for name, names in (("style", STYLE_NAMES), ("kind", _KIND_NAMES)):
-            codes = np.where(columns[name] < len(names), columns[name], 0)
-            columns[name] = pl.Series(names, dtype=pl.Enum(names)).gather(codes)
-        return pl.DataFrame(columns).rename({"ids": "vehicle_id"})
+    def _emit_table(self, table: str, given: Columns) -> None:
+        columns = {"time" if name == "stamp" else name: given[name] for name in given}
+        order = dict.fromkeys((*_FIRST.get(table, ()), *columns))
+        series = [self._series(name, columns[name]) for name in order]
+        recording = pl.Series("recording", [self._recording]).new_from_index(0, len(series[0]))
+        self._emit(table, pl.DataFrame([recording, *series]))
 
-    def _labelled(self, table: pl.DataFrame, first: tuple[str, ...]) -> pl.DataFrame:
-        timed = table.with_columns(recording=pl.lit(self._recording), time=self._seconds("stamp"))
-        if self._names:
-            timed = timed.with_columns(pl.col(IDS).cast(pl.String).replace(self._names))
-        return timed.select(*first, pl.exclude(*first, "stamp"))
-
-    def _seconds(self, stamp: str) -> pl.Expr:
-        return (pl.col(stamp) - (self.origin or 0)) / SECOND
+    def _series(self, name: str, values: Any) -> pl.Series:
+        if isinstance(values, list):
+            return pl.Series(name, values, pl.String)
+        if name in _STAMPS:
+            seconds = (values - (self.origin or 0)) / SECOND
+            return pl.Series(name, np.where(values == NEVER, np.nan, seconds))
+        if (words := _CODES.get(name)) is not None:
+            return words.gather(np.where(values < len(words), values, 0)).alias(name)
+        series = pl.Series(name, values)
+        if name.endswith("_id"):
+            series.scatter(np.flatnonzero(values == NO_VEHICLE), None)
+            return series.cast(pl.String).replace(self._names) if self._names else series
+        return series
 
 
-def _column(name: str, hint: Any, results: list[Any], counts: list[int]) -> np.ndarray[Any, Any]:
-    blank: Any = {Floats: np.nan, Ints: np.int64(-1)}.get(hint, np.uint8(0))
-    parts = [
-        np.full(count, blank) if result is None else getattr(result, name)
-        for result, count in zip(results, counts, strict=True)
-    ]
-    return np.concatenate([np.full(0, blank), *parts])
-
-
-def _records(kind: type, values: list[Any]) -> pl.DataFrame:
-    hints = get_type_hints(kind)
-    schema = {item.name: _SCALARS[hints[item.name]] for item in fields(kind)}
-    return pl.DataFrame(list(map(attrgetter(*schema), values)), schema, orient="row")
+def _records(kind: type, values: Sequence[Any]) -> dict[str, Any]:
+    """Text as lists, and numbers as arrays."""
+    columns: dict[str, Any] = {}
+    for name, hint in _hints(kind).items():
+        cells = map(attrgetter(name), values)
+        columns[name] = list(cells) if hint is str else np.fromiter(cells, _SCALARS[hint])
+    return columns

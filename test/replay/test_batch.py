@@ -12,7 +12,8 @@ from drivestyle_ros.cli import batch
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.resources import DEMO_SCENE
 
-OUTPUTS = {"vehicles.csv", "decisions.csv", "brake_events.csv", "summary.json", "report.html"}
+OUTPUTS = {"vehicles.csv", "decisions.csv", "brake_events.csv", "drivers.csv", "lane_changes.csv"}
+OUTPUTS |= {"summary.json", "report.html"}
 
 
 @pytest.fixture

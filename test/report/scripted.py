@@ -44,6 +44,7 @@ def frame(time, refused=False, follower_style=Style.AGGRESSIVE, ego_id=EGO):
         d=np.array([-5.4, -1.8, -5.4]),
         speed=np.full(3, SPEED),
         lane=np.array([2, 1, 2]),
+        age=np.full(3, float(time)),
     )
     styles = filled(
         Styles,

@@ -11,8 +11,9 @@ from report.scripted import braking, drive, write_results
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.report import journal as journal_module
-from drivestyle_ros.report.folder import TABLES, read_summary
+from drivestyle_ros.report.folder import read_summary
 from drivestyle_ros.report.journal import Journal
+from drivestyle_ros.report.tables import TABLES
 
 
 def test_saving_often_writes_what_one_go_writes(tmp_path):

@@ -1,0 +1,31 @@
+"""What the guard says of a lane change by a vehicle that was not the ego."""
+
+from collections.abc import Sequence
+
+from drivestyle_ros.planning.gate import Gate
+from drivestyle_ros.planning.parameters import PlannerParameters
+from drivestyle_ros.planning.planner import Planner
+from drivestyle_ros.planning.surroundings import Surroundings
+from drivestyle_ros.planning.verdict import Verdict
+from drivestyle_ros.report.vehicles import Frame
+from drivestyle_ros.traffic.frames import SECOND
+
+
+def guard_says(
+    seen: Sequence[tuple[Frame, int]], centre: float, parameters: PlannerParameters
+) -> Verdict:
+    """Of a move to `centre` that starts in the last frame. Each frame comes with the mover's row.
+
+    Only the gap is judged: a ramp, which the ego may not enter, is a lane like any other.
+    """
+    surroundings, gate = Surroundings(parameters), Gate()
+    first = seen[0][0].traffic
+    rules, stamp = Planner(parameters).rules(first.road), first.stamp
+    for (traffic, styles, tendencies, predictions), row in seen:
+        elapsed, stamp = (traffic.stamp - stamp) / SECOND, traffic.stamp
+        scene = surroundings.update(traffic, row, elapsed, styles, tendencies, predictions)
+        if scene["valid"][0]:
+            verdict = gate.judge(stamp, scene, centre, rules, surroundings.range_behind)
+        else:
+            verdict = gate.shut("ego_uncertain")
+    return verdict
