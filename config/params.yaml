@@ -135,16 +135,26 @@
     ego_length: 4.6
     # Width of an ego known from odometry (m)
     ego_width: 1.8
-    # Autoware's odometry is at the rear axle, half this behind the centre (m)
+    # Autoware's odometry and vehicle_frame are half this behind the centre (m)
     ego_wheelbase: 2.8
     # With no odometry this near a frame's stamp, the frame has no ego (s)
     odometry_timeout: 0.3
+    # With no map: the frame of objects and lane lines
+    vehicle_frame: "base_link"
+    # With no map: whether velocities are over the ground, or relative to the vehicle
+    object_velocity: "absolute"
+    # With no map: the given lane in which the ego starts; 0 if unknown
+    ego_lane: 0
     # Type of the object list
     object_type: "autoware_perception_msgs/msg/TrackedObjects"
     # Topic of the object list
     objects_topic: "/perception/object_recognition/tracking/objects"
-    # The ego's nav_msgs/Odometry
+    # The ego's odometry or twist
     odometry_topic: "/localization/kinematic_state"
+    # Its type; a twist serves only with no map
+    odometry_type: "nav_msgs/msg/Odometry"
+    # With no map: a camera's lane lines as a visualization_msgs/MarkerArray
+    lane_lines_topic: "/lane_lines"
     # A nav_msgs/Path along the road, in place of the reference_line file
     reference_line_topic: ""
 
@@ -174,10 +184,16 @@
     ego_length: 4.6
     # Width of an ego known from odometry (m)
     ego_width: 1.8
-    # Autoware's odometry is at the rear axle, half this behind the centre (m)
+    # Autoware's odometry and vehicle_frame are half this behind the centre (m)
     ego_wheelbase: 2.8
     # With no odometry this near a frame's stamp, the frame has no ego (s)
     odometry_timeout: 0.3
+    # With no map: the frame of objects and lane lines
+    vehicle_frame: "base_link"
+    # With no map: whether velocities are over the ground, or relative to the vehicle
+    object_velocity: "absolute"
+    # With no map: the given lane in which the ego starts; 0 if unknown
+    ego_lane: 0
     # Id of the ego; -1 keeps the input's, or chooses one
     ego: -1
     # YAML file that maps the columns and units of any table of tracks
@@ -186,8 +202,10 @@
     units: "auto"
     # A bag's tracks or object list, if it has several
     objects_topic: ""
-    # A bag's ego odometry, if it has several
+    # A bag's ego odometry or twist, if it has several
     odometry_topic: ""
+    # A bag's lane lines, unless they are on lane_lines
+    lane_lines_topic: ""
     # A bag's nav_msgs/Path along the road
     reference_line_topic: ""
     # A bag's CAN frames, if it has several

@@ -75,6 +75,8 @@ class Pipeline:
                 warn(f"skipped: {error}")
             else:
                 used = True
+                if isinstance(message, Tracks) and self.smoothing.warning:
+                    warn(self.smoothing.warning)
                 yield from results
         if refusal and not used:
             raise refusal

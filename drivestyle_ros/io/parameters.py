@@ -8,6 +8,8 @@ from drivestyle_ros.traffic.parameters import CAR_LENGTH, CAR_WIDTH
 TRACKED_OBJECTS = "autoware_perception_msgs/msg/TrackedObjects"
 OBJECT_ARRAY = "derived_object_msgs/msg/ObjectArray"
 OBJECT_TYPES = (TRACKED_OBJECTS, OBJECT_ARRAY)
+ODOMETRY = "nav_msgs/msg/Odometry"
+TWISTS = ("geometry_msgs/msg/TwistStamped", "geometry_msgs/msg/TwistWithCovarianceStamped")
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,19 @@ class SceneParameters(Parameters):
     )
     ego_width: float = parameter(CAR_WIDTH, "Width of an ego known from odometry", "m", (0.3, 4))
     ego_wheelbase: float = parameter(
-        2.8, "Autoware's odometry is at the rear axle, half this behind the centre", "m", (0, 20)
+        2.8, "Autoware's odometry and vehicle_frame are half this behind the centre", "m", (0, 20)
     )
     odometry_timeout: float = parameter(
         0.3, "With no odometry this near a frame's stamp, the frame has no ego", "s", (0.01, 5)
+    )
+    vehicle_frame: str = parameter("base_link", "With no map: the frame of objects and lane lines")
+    object_velocity: str = parameter(
+        "absolute",
+        "With no map: whether velocities are over the ground, or relative to the vehicle",
+        choices=("absolute", "relative"),
+    )
+    ego_lane: int = parameter(
+        0, "With no map: the given lane in which the ego starts; 0 if unknown", "", (0, 32)
     )
 
 
@@ -42,7 +53,13 @@ class AdapterParameters(SceneParameters):
     objects_topic: str = parameter(
         "/perception/object_recognition/tracking/objects", "Topic of the object list"
     )
-    odometry_topic: str = parameter("/localization/kinematic_state", "The ego's nav_msgs/Odometry")
+    odometry_topic: str = parameter("/localization/kinematic_state", "The ego's odometry or twist")
+    odometry_type: str = parameter(
+        ODOMETRY, "Its type; a twist serves only with no map", choices=(ODOMETRY, *TWISTS)
+    )
+    lane_lines_topic: str = parameter(
+        "/lane_lines", "With no map: a camera's lane lines as a visualization_msgs/MarkerArray"
+    )
     reference_line_topic: str = parameter(
         "", "A nav_msgs/Path along the road, in place of the reference_line file"
     )
@@ -58,6 +75,7 @@ class InputOptions(SceneParameters):
         "auto", "Unit of length in an NGSIM table", choices=("auto", "feet", "metres")
     )
     objects_topic: str = parameter("", "A bag's tracks or object list, if it has several")
-    odometry_topic: str = parameter("", "A bag's ego odometry, if it has several")
+    odometry_topic: str = parameter("", "A bag's ego odometry or twist, if it has several")
+    lane_lines_topic: str = parameter("", "A bag's lane lines, unless they are on lane_lines")
     reference_line_topic: str = parameter("", "A bag's nav_msgs/Path along the road")
     can_topic: str = parameter("", "A bag's CAN frames, if it has several")

@@ -1,7 +1,9 @@
 """Planned paths and reference lines as nav_msgs/Path."""
 
 import math
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -18,12 +20,28 @@ from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 
-def follow_reference_line(node: StackNode, handle: Callable[[ReferenceLine], object]) -> None:
-    def converted(message: Path) -> None:
-        handle(reference_line(message))
+class ReferenceLines:
+    """The road's one line or, with no map, the line that the adapter sends with each frame."""
 
-    warm_up_reference_line()
-    node.listen(Path, topics.REFERENCE_LINE, converted, LATCHED, required=False)
+    def __init__(
+        self, node: StackNode, handle: Callable[[ReferenceLine], object] | None = None
+    ) -> None:
+        self._handle = handle
+        self._latest: ReferenceLine | None = None
+        self._local: deque[tuple[int, ReferenceLine]] = deque(maxlen=20)
+        warm_up_reference_line()
+        node.listen(Path, topics.REFERENCE_LINE, self._on_line, LATCHED, required=False)
+        node.listen(Path, topics.LOCAL_LINE, partial(self._on_line, local=True), required=False)
+
+    def at(self, stamp: int) -> ReferenceLine | None:
+        return next((line for sent, line in reversed(self._local) if sent == stamp), self._latest)
+
+    def _on_line(self, message: Path, local: bool = False) -> None:
+        self._latest = reference_line(message, local)
+        if local:
+            self._local.append((codec.stamp_of(message), self._latest))
+        if self._handle:
+            self._handle(self._latest)
 
 
 class PathBuilder:

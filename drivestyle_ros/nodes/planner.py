@@ -12,7 +12,7 @@ from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs
 from drivestyle_ros.nodes.messages import RELIABLE
-from drivestyle_ros.nodes.paths import PathBuilder, follow_reference_line
+from drivestyle_ros.nodes.paths import PathBuilder, ReferenceLines
 from drivestyle_ros.nodes.standing import StandingCommand
 from drivestyle_ros.nodes.warm_up import warm_up_planner_inputs
 from drivestyle_ros.nodes.watchdog import Watchdog
@@ -24,7 +24,6 @@ from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import SECOND, Traffic
-from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 RESULTS = {
     Styles: topics.STYLES,
@@ -43,7 +42,6 @@ class PlannerNode(StackNode):
         timing = self.declared(PlannerNodeParameters)
         Planner(parameters).step(*warm_up_planner_inputs())
         self._planner = Planner(parameters)
-        self._line: ReferenceLine | None = None
         self._builder = PathBuilder()
         self._publish_decision = self.sender(Decision, topics.DECISION)
         self._paths = self.create_publisher(Path, topics.PATH, RELIABLE)
@@ -60,7 +58,7 @@ class PlannerNode(StackNode):
         )
         if veto.lost:
             self._planner.request(LaneRequest(0, "veto"))
-        follow_reference_line(self, self._on_line)
+        self._lines = ReferenceLines(self)
 
     def _on_frame(self, traffic: Traffic, *results: Any) -> None:
         age = (self.get_clock().now().nanoseconds - traffic.stamp) / SECOND
@@ -80,10 +78,7 @@ class PlannerNode(StackNode):
     def _on_silence(self) -> None:
         self._publish(self._planner.silence())
 
-    def _on_line(self, line: ReferenceLine) -> None:
-        self._line = line
-
     def _publish(self, plan: Plan) -> None:
         self._publish_decision(plan.decision)
         if self._paths.get_subscription_count():
-            self._paths.publish(self._builder.from_plan(plan, self._line))
+            self._paths.publish(self._builder.from_plan(plan, self._lines.at(plan.decision.stamp)))

@@ -14,6 +14,10 @@ class SmoothingNode(StackNode):
         super().__init__("smoothing")
         parameters = self.declared(SmoothingParameters)
         Smoother(parameters).step(next(warm_up_frames()))
-        smoother = Smoother(parameters)
-        publish = self.output(Traffic, topics.TRAFFIC)
-        self.input(Tracks, topics.TRACKS, lambda tracks: publish(smoother.step(tracks)), SENSOR)
+        self._smoother = Smoother(parameters)
+        self._publish = self.output(Traffic, topics.TRAFFIC)
+        self.input(Tracks, topics.TRACKS, self._on_tracks, SENSOR)
+
+    def _on_tracks(self, tracks: Tracks) -> None:
+        self._publish(self._smoother.step(tracks))
+        self.fault("positions", self._smoother.warning)

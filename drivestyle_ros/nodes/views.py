@@ -12,7 +12,7 @@ from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs, answers_a_frame
 from drivestyle_ros.nodes.markers import Scene
 from drivestyle_ros.nodes.messages import FACTORY, RELIABLE, message_class
-from drivestyle_ros.nodes.paths import follow_reference_line
+from drivestyle_ros.nodes.paths import ReferenceLines
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.style.result import STYLE_NAMES, Styles
 from drivestyle_ros.tendency.result import Tendencies
@@ -36,7 +36,7 @@ class ViewsNode(StackNode):
         self._inputs: JoinedInputs | None = None
         self._scene = Scene()
         self._drawn: tuple[Traffic, Styles | None, Decision | None] | None = None
-        follow_reference_line(self, self._scene.follow)
+        ReferenceLines(self, self._scene.follow)
         self.every(AUDIENCE_PERIOD, self._serve_audience)
 
     def _serve_audience(self) -> None:

@@ -15,6 +15,7 @@ from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.neighbours import find_neighbours, lane_at
 from drivestyle_ros.traffic.parameters import SmoothingParameters
 from drivestyle_ros.traffic.sizes import CAR_LENGTH, USUAL_SIZE
+from drivestyle_ros.traffic.slip import SlipCheck
 
 LATE_LIMIT = SECOND  # a stamp further back than this is a seek or a loop, not a late frame
 NOISE_PERIOD = 0.1  # s; noise is scaled to the frame rate so that every rate has the same lag
@@ -55,6 +56,8 @@ class Smoother:
         self._settings = np.array([tuple(vars(given).values())], _SETTINGS)
         self._memory = TrackMemory(_TRACK, keep=given.max_hole)
         self._stamp: int | None = None
+        self._slip = SlipCheck(given.position_noise)
+        self.warning = ""  # why no state of the last frame is valid, if that is so
         self._periods: deque[int] = deque(maxlen=5)
 
     def step(self, tracks: Tracks) -> Traffic:
@@ -78,7 +81,11 @@ class Smoother:
             tracks.road.edges,
             self._settings,
         )
-        return Traffic(tracks.stamp, tracks.ego_id, tracks.road, tracks.ids, *columns)
+        traffic = Traffic(tracks.stamp, tracks.ego_id, tracks.road, tracks.ids, *columns)
+        self.warning = self._slip.warning(tracks)
+        if self.warning:
+            traffic.valid[:] = False
+        return traffic
 
     def _allowed_hole(self, stamp: int) -> float:
         """The median period tells a slow source from a fast one that paused."""

@@ -9,8 +9,8 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from drivestyle_ros.io.parameters import OBJECT_ARRAY, TRACKED_OBJECTS
-from drivestyle_ros.io.ros.bag_types import ODOMETRY, PATH, known_types
+from drivestyle_ros.io.parameters import OBJECT_ARRAY, ODOMETRY, TRACKED_OBJECTS
+from drivestyle_ros.io.ros.bag_types import PATH, known_types
 
 FULL = known_types()
 LABELS = {"unknown": (0, 0), "car": (1, 6), "truck": (2, 7), "pedestrian": (7, 4)}

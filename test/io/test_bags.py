@@ -201,7 +201,7 @@ def test_a_recorded_loop_stays_two_laps(tmp_path):
 def test_foreign_bags_that_cannot_be_used_say_why(tmp_path):
     entries = drive(OBJECT_ARRAY)
     cases = {
-        "'base_link' but the reference line is in 'map'": drive(OBJECT_ARRAY, frame="base_link"),
+        "'lidar' but the reference line is in 'map'": drive(OBJECT_ARRAY, frame="lidar"),
         "--reference-line": entries[1:],
         "choose with --odometry-topic": [*entries, (1, "/gnss", odometry(1, 0, 0, 0))],
         "no tracks, object list or CAN frames; it holds /route": entries[:1],

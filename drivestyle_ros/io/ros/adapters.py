@@ -1,7 +1,6 @@
 """Other people's messages as this package's. The same code serves the live node and bags."""
 
 import math
-from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -13,15 +12,13 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import TRACKED_OBJECTS, SceneParameters
 from drivestyle_ros.io.roads import given_line, given_road
 from drivestyle_ros.io.ros.codec import stamp_of
-from drivestyle_ros.io.ros.objects import autoware_objects, derived_objects, own_motion
-from drivestyle_ros.io.sensors.objects import SensedObject
+from drivestyle_ros.io.ros.history import History
+from drivestyle_ros.io.ros.objects import frame_of, listed_objects, own_motion
+from drivestyle_ros.io.sensors.objects import EGO_ID, SensedObject
 from drivestyle_ros.io.sensors.projection import Projector
-from drivestyle_ros.traffic.frames import MAX_VEHICLES, NO_VEHICLE, SECOND, Kind, Tracks
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 from drivestyle_ros.traffic.road import Road
-
-SAME_AS_EGO = 1.5  # m between centres; no other vehicle can be this near
-ODOMETRY_KEPT = 500  # messages: object lists arrive some tenths of a second after their stamp
 
 
 def can_frame(message: Any) -> CanFrame:
@@ -37,10 +34,11 @@ def can_frame(message: Any) -> CanFrame:
     )
 
 
-def reference_line(message: Any) -> ReferenceLine:
-    """From nav_msgs/Path. An unstamped one holds its first s, in metres, in its poses' stamps."""
-    start = stamp_of(message.poses[0]) / SECOND if message.poses and not stamp_of(message) else 0.0
-    return ReferenceLine(_points(message), _frame(message), start)
+def reference_line(message: Any, local: bool = False) -> ReferenceLine:
+    """From nav_msgs/Path. An unstamped or local one holds its first s in its poses' stamps."""
+    has_start = message.poses and (local or not stamp_of(message))
+    start = stamp_of(message.poses[0]) / SECOND if has_start else 0.0
+    return ReferenceLine(_points(message), frame_of(message), start)
 
 
 def joined_line(paths: Iterable[Any], first: ReferenceLine) -> ReferenceLine:
@@ -68,12 +66,13 @@ class ObjectAdapter:
         self.line = given_line(parameters)
         self.why_no_ego = ""  # of the last frame
         self._given = parameters
+        self._object_type = object_type
         self._autoware = object_type == TRACKED_OBJECTS
-        self._odometry: deque[tuple[int, str, SensedObject]] = deque(maxlen=ODOMETRY_KEPT)
+        self._odometry: History[tuple[str, SensedObject]] = History()
         self._projector = Projector()
 
     def on_path(self, message: Any) -> None:
-        points, frame = _points(message), _frame(message)
+        points, frame = _points(message), frame_of(message)
         frame = frame or (self.line.frame_id if self.line else "")
         if self.line is None or self.line.frame_id != frame:
             self.line = ReferenceLine(points, frame)
@@ -88,28 +87,22 @@ class ObjectAdapter:
         if self._autoware:
             x += math.cos(yaw) * given.ego_wheelbase / 2
             y += math.sin(yaw) * given.ego_wheelbase / 2
-        if self._odometry and stamp < self._odometry[-1][0] - SECOND:
-            self._odometry.clear()
-        ego_id = 0 if self._autoware else 2**32  # which no object of that list has
-        ego = SensedObject(
-            ego_id, Kind.CAR, False, x, y, yaw, vx, vy, given.ego_length, given.ego_width
-        )
-        self._odometry.append((stamp, _frame(message), ego))
+        ego_id = 0 if self._autoware else EGO_ID
+        ego = SensedObject(ego_id, x, y, yaw, vx, vy, given.ego_length, given.ego_width)
+        self._odometry.add(stamp, (frame_of(message), ego))
 
     def on_objects(self, message: Any) -> Tracks:
-        stamp, frame = stamp_of(message), _frame(message)
+        stamp, frame = stamp_of(message), frame_of(message)
         if self.line is None:
             raise InputError("no reference line yet: give a file, or the topic of a nav_msgs/Path")
-        if len(message.objects) >= MAX_VEHICLES:
-            raise InputError(f"{len(message.objects)} objects, the limit is {MAX_VEHICLES - 1}")
         _require_frame(frame, self.line.frame_id or frame, "the reference line")
         ego = self._ego_at(stamp, frame)
         if frame != self.line.frame_id:
             self.line = ReferenceLine(self.line.points, frame)  # a file's line names no frame
-        objects = autoware_objects(message) if self._autoware else derived_objects(message)
+        objects = listed_objects(message, self._object_type)
         ego_id = NO_VEHICLE
         if ego:
-            echo = next((item for item in objects if _is_ego(item, ego)), None)
+            echo = next((item for item in objects if item.is_echo_of(ego)), None)
             # CARLA lists the ego, with its true id and size.
             ego = echo if echo and not self._autoware else ego
             ego_id, objects = ego.id, [ego, *(item for item in objects if item is not echo)]
@@ -120,26 +113,13 @@ class ObjectAdapter:
 
     def _ego_at(self, stamp: int, frame: str) -> SensedObject | None:
         """The last odometry up to `stamp`, carried forward to it."""
-        earlier = next((entry for entry in reversed(self._odometry) if entry[0] <= stamp), None)
-        if self._odometry:
-            _require_frame(frame, self._odometry[-1][1], "the odometry")
-        if earlier is None:
-            self.why_no_ego = "no odometry at or before the objects' stamp"
+        if self._odometry.latest:
+            _require_frame(frame, self._odometry.latest[0], "the odometry")
+        found, self.why_no_ego = self._odometry.at(stamp, self._given.odometry_timeout, "odometry")
+        if found is None:
             return None
-        age, ego = (stamp - earlier[0]) / SECOND, earlier[2]
-        if age > self._given.odometry_timeout:
-            self.why_no_ego = "the odometry is stale"
-            return None
-        self.why_no_ego = ""
+        age, (_, ego) = found
         return ego._replace(x=ego.x + ego.vx * age, y=ego.y + ego.vy * age)
-
-
-def _is_ego(item: SensedObject, ego: SensedObject) -> bool:
-    return item.kind != Kind.OBSTACLE and math.hypot(item.x - ego.x, item.y - ego.y) < SAME_AS_EGO
-
-
-def _frame(message: Any) -> str:
-    return str(message.header.frame_id).lstrip("/")
 
 
 def _points(path: Any) -> list[tuple[float, float]]:

@@ -15,11 +15,19 @@ from drivestyle_ros.braking.result import BrakeSignal, CanFrame
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.ego import no_such_ego
-from drivestyle_ros.io.parameters import OBJECT_TYPES, AdapterParameters, InputOptions
+from drivestyle_ros.io.parameters import (
+    OBJECT_TYPES,
+    ODOMETRY,
+    TWISTS,
+    AdapterParameters,
+    InputOptions,
+)
 from drivestyle_ros.io.roads import given_line, given_road
 from drivestyle_ros.io.ros import adapters, codec, topics
 from drivestyle_ros.io.ros.bag_files import BagFile
-from drivestyle_ros.io.ros.bag_types import CAN_FRAME, ODOMETRY, PATH, recorded_types
+from drivestyle_ros.io.ros.bag_types import CAN_FRAME, MARKERS, PATH, recorded_types
+from drivestyle_ros.io.ros.objects import frame_of
+from drivestyle_ros.io.ros.vehicle_adapter import VehicleAdapter
 from drivestyle_ros.io.source import CanFilter, CountedStream, Input, Source
 from drivestyle_ros.pipeline_inputs import Message
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks
@@ -29,6 +37,7 @@ REORDER_WINDOW = SECOND // 2  # how much later than a newer message an older one
 
 _OWN = {codec.type_name(kind): kind for kind in (Tracks, CanFrame, BrakeSignal)}
 _TRACKS, _CAN, _SIGNAL = _OWN
+_OUTPUTS = (topics.PATH, topics.LOCAL_LINE)
 _UNWANTED = "a CAN id that is not needed"
 _USUAL = AdapterParameters()
 _USUAL_ENDINGS = (_USUAL.objects_topic, _USUAL.odometry_topic, "/carla/objects", "/from_can_bus")
@@ -52,8 +61,7 @@ def open_bag(path: Path, name: str, options: InputOptions, wants: CanFilter) -> 
     scenes.sort(key=lambda scene: scene != f"/{topics.TRACKS}")
     sources, streams, read = [], [], set()
     for number, scene in enumerate(scenes or [""]):
-        context = _context(bag, scene, options)
-        reading = _Reading(bag, options, wants, scene, context, [] if number else brakes)
+        reading = _Reading(bag, options, wants, scene, [] if number else brakes)
         prefix = scene.removesuffix(topics.TRACKS).strip("/").replace("/", "_")
         source, stream = reading.opened(f"{name}_{prefix}" if number else name)
         sources.append(source)
@@ -82,7 +90,7 @@ def _topics_of(bag: BagFile, types: Collection[str]) -> list[str]:
 
 def _pick(bag: BagFile, types: Collection[str], wanted: str = "", option: str = "") -> list[str]:
     """The wanted topic of these types, else the only one, else the usual one; or none."""
-    found = [name for name in _topics_of(bag, types) if not name.endswith(topics.PATH)]
+    found = [name for name in _topics_of(bag, types) if not name.endswith(_OUTPUTS)]
     if wanted:
         if (name := f"/{wanted.lstrip('/')}") not in found:
             raise InputError(f"{bag.path}: no {' or '.join(types)} on {name}; found on: {found}")
@@ -108,8 +116,27 @@ def _context(bag: BagFile, scene: str, options: InputOptions) -> list[str]:
         return [*paths, *odometry]
     raise InputError(
         f"{bag.path}: {scene} is in map coordinates and the bag has no nav_msgs/Path; "
-        "give the road's course with --reference-line"
+        "give the road's course with --reference-line. "
+        "If its frame is the vehicle's own, name that with --vehicle-frame"
     )
+
+
+def _vehicle_context(bag: BagFile, scene: str, options: InputOptions) -> list[str]:
+    """The topics of the lane lines and the ego's motion, for objects in the vehicle's frame."""
+    wanted = options.odometry_topic
+    motion = [] if wanted else _pick(bag, (ODOMETRY,), "", "odometry_topic")
+    motion = motion or _pick(bag, (ODOMETRY, *TWISTS), wanted, "odometry_topic")
+    if not motion:
+        raise InputError(
+            f"{bag.path}: {scene} is in the vehicle's frame, and the bag has no odometry or twist"
+        )
+    if options.lane_lines_topic:
+        return [*_pick(bag, (MARKERS,), options.lane_lines_topic), *motion]
+    # Most markers are drawings for a viewer, so being the only ones does not make them lines.
+    usual = [name for name in _topics_of(bag, (MARKERS,)) if name.endswith(_USUAL.lane_lines_topic)]
+    if len(usual) > 1:
+        raise InputError(f"{bag.path}: choose one of {usual} with --lane-lines-topic")
+    return [*usual, *motion]
 
 
 @dataclass
@@ -118,9 +145,20 @@ class _Reading:
     options: InputOptions
     wants: CanFilter
     scene: str
-    context: list[str]
     brakes: list[str]
     line: ReferenceLine | None = None  # the latest that reading has met
+
+    def __post_init__(self) -> None:
+        self.has_map = not self._in_vehicle_frame()
+        find = _context if self.has_map else _vehicle_context
+        self.context = find(self.bag, self.scene, self.options)
+
+    def _in_vehicle_frame(self) -> bool:
+        given = self.options.reference_line or self.options.reference_line_topic
+        if given or not self.scene or self.bag.topics[self.scene].type == _TRACKS:
+            return False
+        first = next(self._decoded(Account(""), [self.scene]), None)
+        return bool(first and frame_of(first[2]) == self.options.vehicle_frame.lstrip("/"))
 
     @property
     def names(self) -> list[str]:
@@ -138,7 +176,7 @@ class _Reading:
         imposed = imposed if self.options.ego == NO_VEHICLE else ego
         stream = CountedStream(partial(self._messages, imposed))
         notes = [note, f"topics: {', '.join(self.names)}"]
-        if not first.road.lanes:
+        if self.has_map and not first.road.lanes:
             notes.append("no road is known, so no change is permitted; give a road or lane widths")
         line = self.line or given_line(self.options)
         paths = [name for name in self.context if self.bag.topics[name].type == PATH]
@@ -167,14 +205,17 @@ class _Reading:
             raise InputError(f"{self.bag.path}: no message of {self.scene} can be used: {causes}")
         if wanted != NO_VEHICLE:
             return frame, NO_VEHICLE, f"no ego: vehicle {wanted} is not in this recording"
-        if not seen or any(self.bag.topics[name].type == ODOMETRY for name in self.context):
+        if not seen or any(
+            self.bag.topics[name].type in (ODOMETRY, *TWISTS) for name in self.context
+        ):
             return frame, NO_VEHICLE, "no ego in any frame"
         ego = max(sorted(seen), key=seen.__getitem__)
         return frame, ego, f"ego {ego}, chosen as the vehicle that is seen longest"
 
     def _messages(self, ego: int | None, account: Account) -> Iterator[Message]:
         """`ego` replaces each frame's own."""
-        road, handlers = given_road(self.options), self._handlers(account)
+        road = given_road(self.options) if self.has_map else None
+        handlers = self._handlers(account)
         for name, message in _in_stamp_order(self._decoded(account, self.names), self.names):
             try:
                 result = handlers[self.bag.topics[name].type](message)
@@ -199,15 +240,27 @@ class _Reading:
         handlers: dict[str, Any] = {**own, CAN_FRAME: adapters.can_frame, PATH: on_line}
         if not self.scene or (kind := self.bag.topics[self.scene].type) == _TRACKS:
             return handlers
-        adapter = adapters.ObjectAdapter(self.options, kind)
+        adapter: adapters.ObjectAdapter | VehicleAdapter
+        if self.has_map:
+            adapter = adapters.ObjectAdapter(self.options, kind)
+            handlers[PATH] = adapter.on_path
+        else:
+            adapter = VehicleAdapter(self.options, kind)
+            handlers[MARKERS] = adapter.on_lane_lines
 
         def on_objects(message: Any) -> Tracks:
-            tracks, self.line = adapter.on_objects(message), adapter.line
+            tracks = adapter.on_objects(message)
+            if isinstance(adapter, adapters.ObjectAdapter):
+                self.line = adapter.line
+            elif adapter.warning:
+                account.note(f"in some frames {adapter.warning}")
             if adapter.why_no_ego:
                 account.note(f"some frames have no ego from odometry: {adapter.why_no_ego}")
             return tracks
 
-        return handlers | {kind: on_objects, ODOMETRY: adapter.on_odometry, PATH: adapter.on_path}
+        return (
+            handlers | {kind: on_objects} | dict.fromkeys((ODOMETRY, *TWISTS), adapter.on_odometry)
+        )
 
     def _decoded(self, account: Account, names: list[str]) -> Iterator[tuple[str, int, Any]]:
         for name, time, data in self.bag.read(names):
@@ -236,6 +289,13 @@ def _can_id(data: bytes, type_name: str) -> int:
     return int.from_bytes(data[start : start + size], order)
 
 
+def _stamp(message: Any, newest: int) -> int:
+    """A latched path can bear any stamp, and applies from when it was recorded."""
+    if hasattr(message, "markers"):
+        return max(map(codec.stamp_of, message.markers), default=0) or newest
+    return newest if hasattr(message, "poses") else codec.stamp_of(message)
+
+
 def _in_stamp_order(
     messages: Iterable[tuple[str, int, Any]], names: list[str]
 ) -> Iterator[tuple[str, Any]]:
@@ -243,8 +303,7 @@ def _in_stamp_order(
     waiting: list[tuple[int, int, int, int, Any]] = []
     newest = 0
     for number, (name, time, message) in enumerate(messages):
-        # A latched path can bear any stamp, and applies from when it was recorded.
-        stamp = newest if hasattr(message, "poses") else codec.stamp_of(message)
+        stamp = _stamp(message, newest)
         jumped = stamp < newest - SECOND
         while waiting and (jumped or waiting[0][3] < time - REORDER_WINDOW):
             _, rank, _, _, ready = heapq.heappop(waiting)

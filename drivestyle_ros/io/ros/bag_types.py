@@ -13,7 +13,7 @@ from drivestyle_ros.io.ros.codec import PACKAGE
 from drivestyle_ros.resources import MESSAGES
 
 CAN_FRAME = "can_msgs/msg/Frame"
-ODOMETRY = "nav_msgs/msg/Odometry"
+MARKERS = "visualization_msgs/msg/MarkerArray"
 PATH = "nav_msgs/msg/Path"
 
 _OWN = ("Road", "Tracks", "CanFrame", "BrakeSignal")

@@ -1,0 +1,192 @@
+"""The road's course round the ego, with no map.
+
+An extended Kalman filter holds the road's heading every few metres, relative to the vehicle's. The
+ego's speed and yaw rate carry it forward. Lane lines, other vehicles and the ego itself all tell
+it the same thing: each keeps its distance from the course, a line closely and a vehicle loosely.
+So one vehicle that changes lane is outvoted, the yaw rate's bias is learnt, and the filter knows
+how far to trust each object's d.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.traffic.reference_line import ReferenceLine
+
+SPACING = 20.0  # m between the headings
+BEHIND, AHEAD = 8, 10  # headings
+MAX_TURN = 1.2  # rad; the course goes straight on where it would turn further from the vehicle
+ASKEW = 0.5  # rad between vehicle and road, at which it has turned off that road
+
+# Standard deviations.
+CURVATURE = 1 / 300  # 1/m, of a road of which nothing is known
+CURVATURE_STEP = 3e-4  # 1/m from one heading to the next
+HEADING = 0.02  # rad between vehicle and road
+STEERING = 0.03  # rad/s of yaw rate that the road does not explain
+BIAS, BIAS_DRIFT = 0.005, 1e-4  # rad/s of the yaw rate; and per root of a second, as the next four
+YAW_DRIFT = 0.002  # rad
+SLIP = 0.1  # m that the ego moves sideways
+LINE_DRIFT, WANDER = 0.03, 0.2  # m
+UNKNOWN_OFFSET = 100.0  # m
+OUTLIER = 3.0  # SDs
+
+NOISE_PERIOD = 0.1  # s; a faster sensor repeats its errors
+DRIFT_MEMORY, DRIFT_LASTS = 0.5, 2.0  # s over which a sideways speed is averaged, and may go on
+FASTEST_DRIFT = 1.5  # m/s
+
+_COUNT = BEHIND + AHEAD + 1
+_HEADINGS, _D, _BIAS, _OFFSETS = slice(_COUNT), _COUNT, _COUNT + 1, _COUNT + 2
+_STATIONS = SPACING * np.arange(_COUNT)
+
+
+class Marks(NamedTuple):
+    """Points in the vehicle's frame. Those of one owner lie at one distance from the course."""
+
+    owners: Sequence[Hashable]
+    x: Floats
+    y: Floats
+    sd: Floats  # m across the road
+    painted: Sequence[bool]
+
+
+class Course:
+    """`s` and `d` are those of the frame's origin, and never jump."""
+
+    def __init__(self, speed: float, yaw_rate: float, s: float = 0.0, d: float = 0.0) -> None:
+        self.s = s
+        self._first = s - BEHIND * SPACING  # s of the first heading
+        self._owners: dict[Hashable, float] = {}  # each with its sideways speed
+        apart = _STATIONS - BEHIND * SPACING
+        trust = 1 / (1 / CURVATURE**2 + (speed / STEERING) ** 2)
+        self._mean = np.zeros(_OFFSETS)
+        self._mean[_HEADINGS] = apart * trust * speed * yaw_rate / STEERING**2
+        self._mean[_D] = d
+        # The curvature may change at each heading, which bends all the road beyond it.
+        beyond = (apart[:, None] - apart) * np.where(apart < 0, -1, 1)
+        bends = CURVATURE_STEP * np.maximum(beyond, 0)
+        self._covariance = np.zeros((_OFFSETS, _OFFSETS))
+        self._covariance[_HEADINGS, _HEADINGS] = (
+            HEADING**2 + trust * np.outer(apart, apart) + bends @ bends.T
+        )
+        self._covariance[_BIAS, _BIAS] = BIAS**2
+        self.line = self._line()
+
+    @property
+    def d(self) -> float:
+        return float(self._mean[_D])
+
+    @property
+    def lost(self) -> bool:
+        return not (abs(self._heading()) < ASKEW and 0 < self.s - self._first < _STATIONS[-1])
+
+    def advance(self, elapsed: float, speed: float, sideways: float, yaw_rate: float) -> None:
+        mean, turn = self._mean, (yaw_rate - self._mean[_BIAS]) * elapsed
+        halfway = _weights(self.s + speed * elapsed / 2 - self._first)
+        heading = halfway @ mean[_HEADINGS] - turn / 2
+        curvature = halfway @ np.gradient(mean[_HEADINGS], SPACING)
+        along = speed * math.cos(heading) + sideways * math.sin(heading)
+        self.s += along * elapsed / max(1 - curvature * self.d, 0.2)
+        mean[_D] += (sideways * math.cos(heading) - speed * math.sin(heading)) * elapsed
+        mean[_HEADINGS] -= turn
+        step = np.eye(len(mean))
+        step[_HEADINGS, _BIAS] = elapsed
+        step[_D, _HEADINGS] = -along * elapsed * halfway
+        self._covariance = covariance = step @ self._covariance @ step.T
+        covariance[_HEADINGS, _HEADINGS] += YAW_DRIFT**2 * elapsed
+        covariance[_D, _D] += SLIP**2 * elapsed
+        covariance[_BIAS, _BIAS] += BIAS_DRIFT**2 * elapsed
+        while self.s - self._first > (BEHIND + 1) * SPACING:
+            self._roll()
+        self.line = self._line()
+
+    def correct(self, elapsed: float, marks: Marks) -> None:
+        """An owner that is not among the marks is forgotten."""
+        s, d, _, _ = self.line.to_road(marks.x, marks.y)
+        columns = self._follow(elapsed, marks, d)
+        gradient = np.zeros((len(s), len(self._mean)))
+        gradient[:, _HEADINGS], gradient[:, _D] = self._levers(s), -1
+        gradient[np.arange(len(s)), columns] = 1
+        error = d - self._mean[columns]
+        shared = self._covariance @ gradient.T
+        spread = gradient @ shared
+        noise = marks.sd**2 * max(NOISE_PERIOD / elapsed, 1)
+        noise = np.maximum(noise, (error / OUTLIER) ** 2 - spread.diagonal())
+        gain = np.linalg.solve(spread + np.diag(noise), shared.T).T
+        change = gain @ error
+        self._mean += change
+        covariance = self._covariance - gain @ shared.T
+        self._covariance = (covariance + covariance.T) / 2
+        weight = min(elapsed / DRIFT_MEMORY, 1)
+        for (owner, drift), moved in zip(self._owners.items(), change[_OFFSETS:], strict=True):
+            self._owners[owner] = drift + weight * (moved / elapsed - drift)
+        self.line = self._line()
+
+    def doubt(self, s: Floats) -> Floats:
+        """The SD, relative to the ego's, that the course leaves in the d of something at `s`."""
+        levers = self._levers(s)
+        return np.sqrt(((levers @ self._covariance[_HEADINGS, _HEADINGS]) * levers).sum(axis=1))
+
+    def _follow(self, elapsed: float, marks: Marks, d: Floats) -> list[int]:
+        """Gives each owner a place in the state, lets it drift, and returns each mark's place."""
+        old = {owner: place for place, owner in enumerate(self._owners, _OFFSETS)}
+        first = {owner: row for row, owner in reversed(list(enumerate(marks.owners)))}
+        kept = [owner for owner in first if owner in old]
+        new = [owner for owner in first if owner not in old]
+        places = [*range(_OFFSETS), *(old[owner] for owner in kept)]
+        self._owners = {owner: self._owners.get(owner, 0.0) for owner in (*kept, *new)}
+        self._mean = np.concatenate([self._mean[places], d[[first[owner] for owner in new]]])
+        covariance = np.diag(np.full(len(self._mean), UNKNOWN_OFFSET**2))
+        covariance[: len(places), : len(places)] = self._covariance[np.ix_(places, places)]
+        place_of = {}
+        for place, (owner, drift) in enumerate(self._owners.items(), _OFFSETS):
+            loose = WANDER**2 + DRIFT_LASTS * min(abs(drift), FASTEST_DRIFT) ** 2
+            covariance[place, place] += elapsed * (
+                LINE_DRIFT**2 if marks.painted[first[owner]] else loose
+            )
+            place_of[owner] = place
+        self._covariance = covariance
+        return [place_of[owner] for owner in marks.owners]
+
+    def _roll(self) -> None:
+        """Forgets the last heading behind, and adds one ahead at the same curvature."""
+        step, last = np.eye(len(self._mean)), _COUNT - 1
+        step[_HEADINGS, _HEADINGS] = np.eye(_COUNT, k=1)
+        step[last, last - 1 : last + 1] = -1, 2
+        self._mean, self._covariance = step @ self._mean, step @ self._covariance @ step.T
+        self._covariance[last, last] += (CURVATURE_STEP * SPACING) ** 2
+        self._first += SPACING
+
+    def _heading(self) -> float:
+        return float(np.interp(self.s - self._first, _STATIONS, self._mean[_HEADINGS]))
+
+    def _levers(self, s: Floats) -> Floats:
+        """The metres by which the course at each `s` moves left, per radian of each heading."""
+        areas = _areas(np.append(s, self.s) - self._first)
+        return areas[:-1] - areas[-1]
+
+    def _line(self) -> ReferenceLine:
+        headings = np.clip(self._mean[_HEADINGS], -MAX_TURN, MAX_TURN)
+        along = np.linspace(0, _STATIONS[-1], 2 * _COUNT - 1)
+        directions = np.exp(1j * np.interp((along[1:] + along[:-1]) / 2, _STATIONS, headings))
+        points = np.concatenate([[0], np.cumsum(directions * along[1])])
+        line = ReferenceLine(np.column_stack([points.real, points.imag]))
+        x, y, _ = line.to_map(self.s - self._first, self.d)
+        return ReferenceLine(line.points - (x[0], y[0]), start=self._first)
+
+
+def _weights(along: float) -> Floats:
+    """The share of each heading in that at `along`."""
+    return np.maximum(1 - np.abs(along - _STATIONS) / SPACING, 0)
+
+
+def _areas(along: Floats) -> Floats:
+    """The integrals of `_weights` up to each of `along`; past an end, its heading holds."""
+    inside = np.clip(along, 0, _STATIONS[-1])
+    t = np.clip((inside[:, None] - _STATIONS) / SPACING, -1, 1)
+    areas = SPACING * (t - t * np.abs(t) / 2)
+    areas[:, 0] += np.minimum(along, 0)
+    areas[:, -1] += np.maximum(along - _STATIONS[-1], 0)
+    return areas

@@ -1,0 +1,201 @@
+"""The lanes round the ego, with no map. A lane may be entered only if something vouches for it."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from drivestyle_ros.core.arrays import Flags, Floats
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.traffic.frames import SECOND
+from drivestyle_ros.traffic.neighbours import NOMINAL_LANE_WIDTH
+from drivestyle_ros.traffic.road import LaneType, Road
+
+LANE_WIDTHS = (2.5, 5.0)  # m between two lines that have one lane between them
+SAME_LINE = 1.0  # m; nearer lines are one, such as a double line
+STEADY = 0.15  # m by which a boundary must be off to be moved; each move bends the planned path
+CENTRING = 5.0  # s over which lanes with no lines settle on where the traffic drives
+IN_LANE = 1.2  # m from a lane's centre
+WITNESS_RANGE = 100.0  # m
+DRIVING = 1.0  # m/s
+DOUBTFUL = 0.75  # m, SD of d: two of them could take a car out of the guard's sight
+LINES_LAST = SECOND // 2
+WITNESS_LASTS, ONCOMING_LASTS, DOUBT_LASTS = 10 * SECOND, 60 * SECOND, SECOND // 2
+
+NO_LANES = "no lane lines, and no lanes with ego_lane, are given, so no change is permitted"
+LINES_LOST = "the ego's lane lines are not seen, so no change is permitted"
+NO_DASHES = "no lane line is marked as dashed, so no change is permitted"
+
+
+class Marking(NamedTuple):
+    """A lane line in the road frame."""
+
+    d: float  # beside the ego
+    x: Floats  # m ahead of the ego, rising
+    offsets: Floats  # d at each x
+    dashed: bool
+
+
+class Others(NamedTuple):
+    ahead: Floats  # m along the road from the ego
+    d: Floats
+    speed: Floats
+    doubt: Floats  # SD of d
+    is_vehicle: Flags
+
+
+class Lanes:
+    def __init__(self, declared: Road | None, ego_lane: int) -> None:
+        self._given = declared or Road()
+        if ego_lane > self._given.lanes:
+            raise InputError(f"ego_lane is {ego_lane}, but {self._given.lanes} lanes are given")
+        self._declared = bool(ego_lane)
+        half = NOMINAL_LANE_WIDTH / 2
+        self._edges = self._given.edges if ego_lane else np.array([half, -half])
+        self.first_d = self._given.centre(ego_lane) if ego_lane else 0.0
+        self.road = Road()
+        self.warning = ""
+        self._watched = 0.0  # s
+        self._lines: tuple[int, list[Marking]] | None = None  # the last that held the ego's lane
+        self._has_camera = self._dashes_seen = False
+        self._traffic, self._oncoming = _Sightings(WITNESS_LASTS), _Sightings(ONCOMING_LASTS)
+        self._doubted = _Sightings(DOUBT_LASTS)
+
+    def update(
+        self,
+        stamp: int,
+        elapsed: float,
+        d: float,
+        speed: float,
+        markings: list[Marking],
+        others: Others,
+    ) -> Road:
+        """`d` and `speed` are the ego's; `markings` run from left to right."""
+        self._has_camera |= bool(markings)
+        if lines := _carriageway(markings, d):
+            self._lines = stamp, lines
+        elif self._lines and stamp - self._lines[0] <= LINES_LAST:
+            lines = self._lines[1]
+        sure = others.doubt < DOUBTFUL
+        near = others.is_vehicle & sure & (np.abs(others.ahead) < WITNESS_RANGE)
+        driving = others.d[near & (others.speed > DRIVING)]
+        self._place(elapsed, d, lines, driving)
+        own, centres = _lane_at(self._edges, d), (self._edges[1:] + self._edges[:-1]) / 2
+
+        self._traffic.add(stamp, driving)
+        self._oncoming.add(stamp, others.d[sure & (others.speed < -5 * DRIVING)])
+        self._doubted.add(stamp, centres[_in_doubt(centres, speed, others)])
+        types = (
+            list(self._given.lane_types) if self._declared else [LaneType.DRIVING] * len(centres)
+        )
+        for lane, centre in enumerate(centres.tolist()):
+            # A camera that has lost its lines may have lost a solid one.
+            if self._has_camera:
+                vouched = _open(lines, centres[own], centre)
+            else:
+                vouched = self._traffic.has(centre)
+            feared = self._oncoming.has(centre) or self._doubted.has(centre)
+            if lane != own and types[lane] == LaneType.DRIVING and (feared or not vouched):
+                types[lane] = LaneType.UNKNOWN
+        self.warning = self._warning(lines)
+        self.road = self._road(tuple(map(int, types)))
+        return self.road
+
+    def _place(self, elapsed: float, d: float, lines: list[Marking], driving: Floats) -> None:
+        """Lays the lanes on the lines, or else under the traffic, and always under the ego."""
+        seen = np.array([line.d for line in lines])
+        if lines and not self._declared:
+            self._edges = seen
+            return
+        centres = (self._edges[1:] + self._edges[:-1]) / 2
+        self._watched = min(self._watched + elapsed, CENTRING)
+        if lines:
+            centre = seen[_lane_at(seen, d) :][:2].mean()
+            self._edges = self._edges + centre - centres[_lane_at(self._edges, centre)]
+            return
+        width = -np.diff(self._edges).mean()
+        apart = np.append(driving, d)[:, None] - centres
+        off = np.take_along_axis(apart, np.abs(apart).argmin(axis=1)[:, None], axis=1)
+        phase = np.angle(np.exp(2j * math.pi * off / width).sum()) / (2 * math.pi)
+        self._edges = self._edges + phase * width * min(elapsed / self._watched, 1)
+        beyond = max(d - self._edges[0], 0) + min(d - self._edges[-1], 0)
+        self._edges = self._edges + width * math.copysign(math.ceil(abs(beyond) / width), beyond)
+
+    def _road(self, types: tuple[int, ...]) -> Road:
+        road = self.road
+        steady = road.lanes == len(types) and np.abs(road.edges - self._edges).max() < STEADY
+        boundaries = road.boundaries if steady else tuple(self._edges.tolist())
+        if (boundaries, types) == (road.boundaries, road.lane_types):
+            return road
+        ends = self._given.lane_ends if self._declared else ()
+        return replace(self._given, boundaries=boundaries, lane_types=types, lane_ends=ends)
+
+    def _warning(self, lines: list[Marking]) -> str:
+        if not self._has_camera:
+            return "" if self._declared else NO_LANES
+        if not lines:
+            return LINES_LOST
+        self._dashes_seen = self._dashes_seen or any(line.dashed for line in lines)
+        return "" if self._dashes_seen else NO_DASHES
+
+
+class _Sightings:
+    """The places across the road at which something has been seen lately."""
+
+    def __init__(self, lasts: int) -> None:
+        self._lasts = lasts
+        self._stamps: dict[float, int] = {}
+
+    def add(self, stamp: int, d: Floats) -> None:
+        self._stamps = {
+            at: seen for at, seen in self._stamps.items() if stamp - seen <= self._lasts
+        }
+        self._stamps |= dict.fromkeys((np.round(d * 5) / 5).tolist(), stamp)
+
+    def has(self, centre: float) -> bool:
+        return any(abs(at - centre) <= IN_LANE for at in self._stamps)
+
+
+def _lane_at(edges: Floats, d: float) -> int:
+    """Counted from 0. Off the road, it is the nearest."""
+    return int((edges[1:-1] > d).sum())
+
+
+def _carriageway(markings: list[Marking], d: float) -> list[Marking]:
+    """The lines that follow each other a lane apart, if the ego is between two of them."""
+    runs: list[list[Marking]] = []
+    for line in markings:
+        apart = runs[-1][-1].d - line.d if runs else math.inf
+        if apart < SAME_LINE:
+            runs[-1][-1] = runs[-1][-1]._replace(dashed=runs[-1][-1].dashed and line.dashed)
+        elif LANE_WIDTHS[0] <= apart <= LANE_WIDTHS[1]:
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    return next((run for run in runs if run[0].d > d >= run[-1].d), [])
+
+
+def _open(lines: list[Marking], own: float, centre: float) -> bool:
+    """Whether the lane at `centre` is seen, keeps its width, and only dashes lead to it."""
+    crossed = all(line.dashed for line in lines if (line.d - own) * (line.d - centre) < 0)
+    for left, right in pairwise(lines):
+        if abs((left.d + right.d) / 2 - centre) < IN_LANE:
+            x = np.minimum(left.x, right.x[-1])
+            widths = np.interp(x, left.x, left.offsets) - np.interp(x, right.x, right.offsets)
+            return crossed and bool(widths.min() >= LANE_WIDTHS[0])
+    return False
+
+
+def _in_doubt(centres: Floats, speed: float, others: Others) -> Flags:
+    """The lanes that could hold, unknown to the guard, something that is near enough to matter."""
+    own = np.nan_to_num(others.speed, nan=np.where(others.ahead > 0, 0.0, 2 * speed))
+    rear, front = np.where(others.ahead > 0, speed, own), np.where(others.ahead > 0, own, speed)
+    # More than the guard asks: the one behind takes 1.5 s, then matches speed, or stops in time.
+    closing = np.maximum(rear - front, 0)
+    stopping = np.where(others.ahead > 0, closing * (rear + np.abs(front)) / 12, closing**2 / 6)
+    reach = 10 + np.where(others.ahead > 0, 0.8, 1.5) * np.abs(rear) + 1.5 * closing + stopping
+    matters = (others.doubt >= DOUBTFUL) & (np.abs(others.ahead) < reach)
+    apart = np.abs(others.d[matters] - centres[:, None])
+    return ((apart > IN_LANE) & (apart < IN_LANE + 3 * others.doubt[matters])).any(axis=1)
