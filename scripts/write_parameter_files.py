@@ -12,9 +12,9 @@ INTRODUCTION = """\
 # Parameters
 
 Copy [config/params.yaml](../config/params.yaml), keep the lines you change, and pass it as
-`params_file:=` to the launch file or as `--params` to `drivestyle replay`. Parameters are read at
-start-up; a bad value stops the node or command with status 2. Each line gives
-the default, the meaning and the range.
+`params_file:=` to the launch file or as `--params` to `drivestyle replay`. A bad value stops the
+node or command with status 2. Each line gives the default, the meaning and the range.
+Those marked **live** can [change while the stack runs](ros.md#changing-parameters).
 `python scripts/write_parameter_files.py .` writes this page and that file.
 """
 
@@ -47,7 +47,8 @@ def markdown_lines() -> Iterator[str]:
         for name, item in definitions.items():
             if listed.setdefault(id(item), node) == node:
                 allowed = f" ({item.allowed})" if item.allowed else ""
-                yield f"- `{name}: {json.dumps(item.default)}` {item.meaning}{allowed}"
+                live = "**live** " if item.live else ""
+                yield f"- `{name}: {json.dumps(item.default)}` {live}{item.meaning}{allowed}"
 
 
 if __name__ == "__main__":

@@ -12,7 +12,10 @@ class ModeParameters(Parameters):
     )
     driver: str = parameter("default", "Whose weights, ratings and decisions apply")
     surface: str = parameter(
-        "dry", "The road's surface until a message says otherwise", choices=("dry", "wet", "icy")
+        "dry",
+        "The road's surface until a message says otherwise",
+        choices=("dry", "wet", "icy"),
+        live=True,
     )
     rule: str = parameter(
         "expected",

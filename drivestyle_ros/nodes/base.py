@@ -6,7 +6,6 @@ from time import monotonic
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
@@ -14,13 +13,13 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, qos_policy_name_from_kind
 from rclpy.task import Future
 
-from drivestyle_ros.core.parameters import Parameters
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import node_name
 from drivestyle_ros.nodes.health import READY, Health, InputHealth
 from drivestyle_ros.nodes.losses import Losses
 from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message, with_info
+from drivestyle_ros.nodes.parameters import DeclaredParameters
 from drivestyle_ros.nodes.relay import Relay
 
 REPORT_PERIOD = 1.0  # s
@@ -30,6 +29,7 @@ class StackNode(Node):
     def __init__(self, role: str, **overrides: Any) -> None:
         given = [Parameter(name, value=value) for name, value in overrides.items()]
         super().__init__(node_name(role), parameter_overrides=given)
+        self.declared = DeclaredParameters(self, self._parameter_overrides).declare
         self.health = Health(monotonic())
         self.done: Future[bool] = Future()
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)  # /clock stops with the player
@@ -44,19 +44,6 @@ class StackNode(Node):
     def unused_parameters(self) -> set[str]:
         """Those that were given, and that this node does not have."""
         return set(self._parameter_overrides.keys() - self._parameters.keys())
-
-    def declared[Group: Parameters](self, group: type[Group]) -> Group:
-        """Typing is left to the definitions, so that YAML's 1 may stand for 1.0."""
-        values: dict[str, Any] = {}
-        for name, definition in group.definitions().items():
-            descriptor = ParameterDescriptor(
-                description=definition.meaning,
-                additional_constraints=definition.allowed,
-                read_only=True,
-                dynamic_typing=True,
-            )
-            values[name] = self.declare_parameter(name, definition.default, descriptor).value
-        return group(**values)
 
     def every(self, period: float, callback: Callable[[], None]) -> Any:
         return self.create_timer(period, callback, clock=self._steady)

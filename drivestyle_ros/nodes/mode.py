@@ -19,7 +19,7 @@ from drivestyle_ros.traffic.frames import Traffic
 class ModeNode(StackNode):
     def __init__(self) -> None:
         super().__init__("mode")
-        parameters = self.declared(ModeParameters)
+        parameters = self.declared(ModeParameters, lambda surface: self._surface.say(surface))
         self._selector = ModeSelector(parameters)
         self._publish = self.output(DrivingMode, topics.MODE)
         wait = self.declared(ModeNodeParameters).join_wait

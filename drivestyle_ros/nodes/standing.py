@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,11 @@ class StandingCommand[Command]:
             )
         node.input(self._kind, topic, self._obey, required=False)
         node.catch_up(message_class(codec.type_name(self._kind)), topic, self._on_latched)
+
+    def say(self, word: str) -> None:
+        """As if it had just come on the topic."""
+        self._said_at = time.time_ns()
+        self._obey(self._command(word))
 
     def _restore(self) -> None:
         self._file.parent.mkdir(parents=True, exist_ok=True)

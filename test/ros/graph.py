@@ -155,6 +155,15 @@ class Graph(ExitStack):
 
         return self.wait(answer)[0]
 
+    def call(self, role, service, kind, **request):
+        """One of the node's own services, such as `set_parameters`."""
+        client = self.node.create_client(kind, f"{node_name(role)}/{service}")
+        self.wait(client.service_is_ready)
+        answer = client.call_async(kind.Request(**request))
+        self.wait(answer.done)
+        self.node.destroy_client(client)
+        return answer.result()
+
     def status(self, role):
         """The node's next report on /diagnostics, and its values."""
         self.spin(0.05)
