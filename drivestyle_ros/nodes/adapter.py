@@ -11,6 +11,7 @@ from drivestyle_ros.io.parameters import ODOMETRY, AdapterParameters
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.adapters import ObjectAdapter
 from drivestyle_ros.io.ros.vehicle_adapter import VehicleAdapter
+from drivestyle_ros.nodes.autoware import AutowareOutputs
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED, RELIABLE, SENSOR, message_class
 from drivestyle_ros.nodes.paths import PathBuilder
@@ -29,6 +30,7 @@ class AdapterNode(StackNode):
         warm_up_reference_line()
         self._builder = PathBuilder()
         self._publish = self.sender(Tracks, topics.TRACKS)
+        AutowareOutputs(self, given.ego_wheelbase)
         has_map = given.reference_line or given.reference_line_topic
         adapter, on_objects = self._with_map(given) if has_map else self._without_map(given)
 

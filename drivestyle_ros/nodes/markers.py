@@ -17,7 +17,7 @@ from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.report.colours import STYLE_COLOURS
 from drivestyle_ros.style.result import STYLE_NAMES, Styles
-from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
+from drivestyle_ros.traffic.frames import NO_VEHICLE, ROAD_FRAME, Kind, Traffic
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 VIEW_RANGE = 150.0  # m ahead and behind
@@ -36,7 +36,7 @@ class Scene:
     """
 
     def __init__(self) -> None:
-        self.frame_id = codec.ROAD_FRAME
+        self.frame_id = ROAD_FRAME
         self.focus = (0.0, 0.0, 0.0)  # x, y and heading of the ego, or of the traffic's middle
         self._line: ReferenceLine | None = None
         self._header = codec.header(0, FACTORY)

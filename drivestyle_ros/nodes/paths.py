@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import Pose, PoseStamped
 from nav_msgs.msg import Path
 
 from drivestyle_ros.core.arrays import Floats
@@ -15,7 +15,7 @@ from drivestyle_ros.io.ros.adapters import reference_line
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED
 from drivestyle_ros.nodes.warm_up import warm_up_reference_line
-from drivestyle_ros.planning.result import Plan
+from drivestyle_ros.planning.trajectory import Trajectory
 from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 
@@ -50,13 +50,8 @@ class PathBuilder:
     def __init__(self) -> None:
         self._poses: list[PoseStamped] = []
 
-    def from_plan(self, plan: Plan, line: ReferenceLine | None) -> Path:
-        """In the reference line's frame, or without one in the road frame."""
-        stamp, heading = plan.decision.stamp, _heading(plan.s, plan.d)
-        if line is None:
-            return self._build(stamp, codec.ROAD_FRAME, plan.times, plan.s, plan.d, heading)
-        x, y, road_heading = line.to_map(plan.s, plan.d)
-        return self._build(stamp, line.frame_id, plan.times, x, y, road_heading + heading)
+    def from_trajectory(self, way: Trajectory) -> Path:
+        return self._build(way.stamp, way.frame_id, way.times, way.x, way.y, way.heading)
 
     def from_line(self, line: ReferenceLine) -> Path:
         """Path has no field for the first point's s, so the poses' stamps carry it."""
@@ -70,12 +65,17 @@ class PathBuilder:
         poses = self._poses[: len(times)]
         points = zip(times.tolist(), x.tolist(), y.tolist(), heading.tolist(), strict=True)
         for pose, (time, east, north, yaw) in zip(poses, points, strict=True):
-            header, position, orientation = pose.header, pose.pose.position, pose.pose.orientation
+            header = pose.header
             header.frame_id = frame_id
             header.stamp.sec, header.stamp.nanosec = divmod(stamp + round(time * SECOND), SECOND)
-            position.x, position.y = east, north
-            orientation.z, orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+            fill_pose(pose.pose, east, north, yaw)
         return Path(header=codec.header(stamp, FACTORY, frame_id), poses=poses)
+
+
+def fill_pose(pose: Pose, x: float, y: float, heading: float) -> None:
+    position, orientation = pose.position, pose.orientation
+    position.x, position.y = x, y
+    orientation.z, orientation.w = math.sin(heading / 2), math.cos(heading / 2)
 
 
 def _heading(x: Floats, y: Floats) -> Floats:

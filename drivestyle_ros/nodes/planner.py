@@ -1,17 +1,17 @@
-"""Traffic and the other stages' results in; the explained decision and its path out."""
+"""Traffic and the other stages' results in; the explained decision and its trajectory out."""
 
 from functools import partial
 from typing import Any
 
 from nav_msgs.msg import Path
 
-from drivestyle_ros.io.ros import topics
+from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import node_name
 from drivestyle_ros.io.ros.node_parameters import PlannerNodeParameters
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs
-from drivestyle_ros.nodes.messages import RELIABLE
+from drivestyle_ros.nodes.messages import RELIABLE, message_class, to_message
 from drivestyle_ros.nodes.paths import PathBuilder, ReferenceLines
 from drivestyle_ros.nodes.standing import StandingCommand
 from drivestyle_ros.nodes.warm_up import warm_up_planner_inputs
@@ -20,6 +20,7 @@ from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.planner import Planner
 from drivestyle_ros.planning.reasons import OLD_INPUT
 from drivestyle_ros.planning.result import Decision, LaneRequest, Plan
+from drivestyle_ros.planning.trajectory import Trajectory, trajectory
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
@@ -38,12 +39,14 @@ PLAYERS = (node_name("player"), "rosbag2_player")
 class PlannerNode(StackNode):
     def __init__(self) -> None:
         super().__init__("planner")
-        parameters = self.declared(PlannerParameters)
+        parameters = self.declared(PlannerParameters, lambda **new: self._planner.configure(**new))
         timing = self.declared(PlannerNodeParameters)
         Planner(parameters).step(*warm_up_planner_inputs())
         self._planner = Planner(parameters)
         self._builder = PathBuilder()
         self._publish_decision = self.sender(Decision, topics.DECISION)
+        kind = message_class(codec.type_name(Trajectory))
+        self._trajectories = self.create_publisher(kind, topics.TRAJECTORY, RELIABLE)
         self._paths = self.create_publisher(Path, topics.PATH, RELIABLE)
         self._watchdog = Watchdog(self, timing.silence_timeout, self._on_silence)
         self._max_age = timing.max_age
@@ -80,5 +83,11 @@ class PlannerNode(StackNode):
 
     def _publish(self, plan: Plan) -> None:
         self._publish_decision(plan.decision)
-        if self._paths.get_subscription_count():
-            self._paths.publish(self._builder.from_plan(plan, self._lines.at(plan.decision.stamp)))
+        way = None
+        for publisher, message in (
+            (self._trajectories, to_message),
+            (self._paths, self._builder.from_trajectory),
+        ):
+            if publisher.get_subscription_count():
+                way = way or trajectory(plan, self._lines.at(plan.decision.stamp))
+                publisher.publish(message(way))

@@ -13,6 +13,7 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic.road import Road
 
 SECOND = 1_000_000_000  # stamps are integer nanoseconds, so differences are exact
+ROAD_FRAME = "road"
 NO_VEHICLE = -1
 MAX_VEHICLES = 4096
 

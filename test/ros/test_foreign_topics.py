@@ -17,10 +17,13 @@ from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED, SENSOR
 from drivestyle_ros.pipeline import Pipeline
+from drivestyle_ros.planning.result import LaneRequest
 
 NOT_BUILT = "the test-only interfaces are not built: run `make test`"
 autoware = pytest.importorskip("autoware_perception_msgs.msg", reason=NOT_BUILT)
 carla = pytest.importorskip("derived_object_msgs.msg", reason=NOT_BUILT)
+planning = pytest.importorskip("autoware_planning_msgs.msg", reason=NOT_BUILT)
+vehicle_msgs = pytest.importorskip("autoware_vehicle_msgs.msg", reason=NOT_BUILT)
 can_msgs = pytest.importorskip("can_msgs.msg", reason=NOT_BUILT)
 
 RADIUS, CENTRE, TURN = 300.0, (4000.0, -700.0), 2.0
@@ -122,6 +125,54 @@ def test_a_bend_gives_the_straight_road_s_decisions_and_a_path_in_the_map(
 
     objects.publish(object_list(frame(50), "base_link"))
     graph.wait(lambda: "'base_link'" in graph.status("adapter")[0].message)
+
+
+def test_autoware_gets_the_rear_axle_s_trajectory_and_the_indicator_while_it_listens(graph):
+    settings = {"objects_topic": "objects", "odometry_topic": "odometry"}
+    settings |= {"reference_line_topic": "line", "lane_widths": "3.6,3.6", "ego_wheelbase": 3.0}
+    parameters = {f"adapter:{name}": value for name, value in settings.items()}
+    parameters["planner:desired_speed"] = 25  # the leader's, so that it wants no change
+    graph.start_stack({**PATIENT, **parameters}, roles=(*STAGES, "adapter"))
+    assert not graph.node.count_subscribers(topics.TRAJECTORY)
+    ways = graph.collect_messages(planning.Trajectory, topics.AUTOWARE_TRAJECTORY)
+    command = vehicle_msgs.TurnIndicatorsCommand
+    signals = graph.collect_messages(command, topics.AUTOWARE_TURN_INDICATORS)
+    graph.publisher(Path, "line", LATCHED).publish(bend())
+    egos = graph.publisher(Odometry, "odometry", SENSOR)
+    objects = graph.publisher(autoware.TrackedObjects, "objects", SENSOR)
+
+    def send(number):
+        egos.publish(ego := odometry(frame(number)))
+        graph.spin(0.02)
+        objects.publish(tracked_objects(frame(number)))
+        graph.wait(lambda: min(len(ways), len(signals)) > number)
+        return ego
+
+    ego = [send(number) for number in range(5)][-1]
+    assert (ways[-1].header, signals[-1].stamp) == (ego.header, ego.header.stamp)
+    assert signals[-1].command == command.DISABLE
+    first, axle = ways[-1].points[0], ego.pose.pose
+    assert (first.pose.position.x, first.pose.position.y) == pytest.approx(
+        (axle.position.x, axle.position.y), abs=0.05
+    )
+    assert first.pose.orientation.z == pytest.approx(axle.orientation.z, abs=0.002)
+    speed, radius = ego.twist.twist.linear.x, RADIUS + 5.4
+    assert first.longitudinal_velocity_mps == pytest.approx(speed, abs=0.2)
+    assert first.heading_rate_rps == pytest.approx(speed / radius, rel=0.05)
+    assert first.front_wheel_angle_rad == pytest.approx(3.0 / radius, rel=0.05)
+    times = [codec.nanoseconds(point.time_from_start) for point in ways[-1].points]
+    assert times == [step * 100_000_000 for step in range(61)]
+
+    graph.publish(topics.LANE_REQUEST, LaneRequest(0, "left"))
+    graph.wait(lambda: send(len(ways)) and signals[-1].command == command.ENABLE_LEFT)
+
+
+def test_the_adapter_runs_without_the_messages_of_autoware_s_controller(graph, monkeypatch):
+    folders = os.environ["PYTHONPATH"].split(":")
+    monkeypatch.setenv("PYTHONPATH", ":".join(f for f in folders if "autoware_planning" not in f))
+    adapter = graph.start("adapter", parameters={"adapter:reference_line_topic": "line"})
+    graph.status("adapter")
+    assert "autoware-planning-msgs" in graph.output(adapter)
 
 
 def test_a_missing_message_package_is_named_with_what_to_install(graph, monkeypatch):

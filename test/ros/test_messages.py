@@ -15,6 +15,7 @@ from drivestyle_ros.io.ros import codec
 from drivestyle_ros.nodes.messages import message_class, to_message
 from drivestyle_ros.nodes.warm_up import warm_up_frames
 from drivestyle_ros.pipeline import Pipeline
+from drivestyle_ros.planning.trajectory import trajectory
 from drivestyle_ros.traffic.frames import Tracks
 
 
@@ -23,11 +24,12 @@ def test_every_result_survives_serialisation_and_fills_its_whole_message():
     for tracks in warm_up_frames():
         step = pipeline.step(tracks)
     results = (step.traffic, step.styles, step.tendencies, step.braking, step.mode)
-    for value in (tracks, *results, step.plan.decision):
+    for value in (tracks, *results, step.plan.decision, trajectory(step.plan)):
         message = to_message(value)
         received = deserialize_message(serialize_message(message), type(message))
         np.testing.assert_equal(astuple(codec.decode(type(value), received)), astuple(value))
-        assert len(message.get_fields_and_field_types()) == len(astuple(value))
+        named = len(astuple(value)) - hasattr(value, "frame_id")  # which shares the header
+        assert len(message.get_fields_and_field_types()) == named
 
 
 def mcap_records(bag):

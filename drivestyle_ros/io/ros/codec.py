@@ -14,14 +14,13 @@ from drivestyle_ros.braking.result import BrakeSignal, CanFrame
 from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros import topics
-from drivestyle_ros.traffic.frames import SECOND, Tracks, Traffic
+from drivestyle_ros.traffic.frames import ROAD_FRAME, SECOND, Tracks, Traffic
 from drivestyle_ros.traffic.road import Road
 
 PACKAGE = "drivestyle_ros"
-ROAD_FRAME = "road"
 TOPIC_OF = {Tracks: topics.TRACKS, CanFrame: topics.CAN, BrakeSignal: topics.BRAKE_SIGNAL}
 
-
+_FRAME_FIELDS = ("bus", "frame_id")
 _DTYPES: dict[Any, Any] = {Floats: np.float64, Ints: np.int64, Codes: np.uint8, Flags: np.bool_}
 
 
@@ -56,13 +55,13 @@ def header(stamp: int, factory: MessageFactory, frame_id: str = ROAD_FRAME) -> A
 
 
 def encode(value: Any, factory: MessageFactory) -> Any:
-    """The fields called `stamp` and `bus` become the header."""
+    """The fields called `stamp`, and `bus` or `frame_id`, become the header."""
     values = {}
     for name, hint in _hints(type(value)):  # type: ignore[arg-type]
         item = getattr(value, name)
         if name == "stamp":
             values["header"] = header(item, factory)
-        elif name == "bus":
+        elif name in _FRAME_FIELDS:
             values["header"].frame_id = item
         elif hint in _DTYPES:
             values[name] = factory.sequence(np.asarray(item, _DTYPES[hint]))
@@ -102,7 +101,7 @@ def _readers(kind: type) -> list[Callable[[Any], Any]]:
     def reader(name: str, hint: Any) -> Callable[[Any], Any]:
         if name == "stamp":
             return stamp_of
-        if name == "bus":
+        if name in _FRAME_FIELDS:
             return lambda message: message.header.frame_id
         if get_origin(hint) is not None:
             # A copy, because Numba would compile again for a read-only or unaligned buffer.
