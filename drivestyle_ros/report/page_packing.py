@@ -3,27 +3,29 @@
 import base64
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
-DECIMALS = 2
 _FINER = {"time": 4}
 _LARGEST = 1e10  # differences of larger numbers would not be exact
 
 
-def pack(table: pl.DataFrame) -> dict[str, Any]:
+def pack(table: pl.DataFrame, decimals: int = 2) -> dict[str, Any]:
     """Each column as whole-number codes, 0 for an empty cell, in deflated differences.
 
     Differences are small where a vehicle's rows follow each other.
     """
     with ThreadPoolExecutor(2) as threads:
-        columns = dict(zip(table.columns, threads.map(_packed, table), strict=True))
+        columns = dict(
+            zip(table.columns, threads.map(_packed, table, repeat(decimals)), strict=True)
+        )
     return {"rows": len(table), "columns": columns}
 
 
-def _packed(column: pl.Series) -> dict[str, Any]:
+def _packed(column: pl.Series, decimals: int) -> dict[str, Any]:
     meaning: dict[str, Any]
     if column.dtype == pl.String or column.name.endswith("_id"):
         # Ids travel as text, because JavaScript's numbers hold only 53 bits.
@@ -31,7 +33,7 @@ def _packed(column: pl.Series) -> dict[str, Any]:
         codes = column.rank("dense")
         meaning = {"labels": labels.to_list()}
     else:
-        scale = 10 ** _FINER.get(column.name, DECIMALS) if column.dtype.is_float() else 1
+        scale = 10 ** _FINER.get(column.name, decimals) if column.dtype.is_float() else 1
         numbers = column.cast(pl.Float64)
         whole = (numbers.set(~(numbers.abs() < _LARGEST), None) * scale).round().cast(pl.Int64)
         offset = cast(int, whole.min() or 0) - 1

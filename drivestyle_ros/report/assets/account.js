@@ -2,17 +2,10 @@
 
 const LISTED = 500;
 
-function limited(items, noun, file) {
-  return (
-    items.length > LISTED &&
-    quiet(`The first ${LISTED} of ${counted(items.length, noun)}; ${file} has all.`)
-  );
-}
-
 function drawBrakings({ brakings }) {
   const derived = brakings.some((braking) => braking.derived);
   const table = timedTable(
-    ["Onset", "Kind", "Peak", "Impulse", "Style so far"],
+    ["onset", "emergency", "peak", "impulse", "braking_style"],
     brakings.slice(0, LISTED),
     (braking) => [
       seconds(braking.onset),
@@ -35,59 +28,51 @@ function drawBrakings({ brakings }) {
           html("div", { class: "scroll" }, table),
         ]
       : quiet("None found."),
-    limited(brakings, "braking", "brake_events.csv"),
+    brakings.length > LISTED &&
+      quiet(`The first ${LISTED} of ${whole(brakings.length)}; brake_events.csv has all.`),
   );
 }
 
-function accountTable({ format, rows, used, duplicate, dropped }) {
-  const reasons = Object.entries(dropped).map(([reason, count]) => [`dropped: ${reason}`, count]);
-  const counts = [
-    [`read as ${format}`, rows],
-    ["used", used],
-    ["duplicate", duplicate],
-    ...(reasons.length ? reasons : [["dropped", 0]]),
-  ];
-  return pairs(counts.map(([name, count]) => [name, count.toLocaleString("en")]));
-}
+const accountRemarks = ({ dropped, notes }) => [
+  ...Object.entries(dropped).map(([reason, count]) => `${whole(count)} dropped: ${reason}`),
+  ...notes,
+];
 
 function drawQuality(recording) {
-  const failedFirst = report.inputs.toSorted((a, b) => ("error" in b) - ("error" in a));
+  // Earlier releases did not say which input a recording came from; the overview lists them all.
+  const read = report.inputs.filter(({ account }) => account);
+  const own = read.length === 1 ? read : read.filter(({ path }) => path === recording.input);
   const notice = (text) => html("p", { class: "notice" }, text);
-  const inputs = failedFirst
-    .slice(0, LISTED)
-    .map(({ path, account, error }) => [
+  const accounts = own.map(({ path, account }) => {
+    const counts = { ...account, dropped: total(account.dropped) };
+    const keys = ["format", "rows", "used", "duplicate", "dropped"];
+    return [
       html("h3", {}, path),
-      account ? [accountTable(account), account.notes.map(notice)] : notice(error),
-    ]);
+      pairs(keys.map((key) => [key, written(key, counts[key])])),
+      accountRemarks(account).map(notice),
+    ];
+  });
   fill(
     byId("quality"),
     html("h2", {}, "Data quality"),
-    html(
-      "div",
-      { class: "scroll" },
-      recording.warnings.map(notice),
-      recording.notes.map((note) => html("p", {}, note)),
-      inputs,
-    ),
-    limited(report.inputs, "input", "summary.json"),
+    recording.warnings.map(notice),
+    recording.notes.map((note) => html("p", {}, note)),
+    accounts,
   );
 }
 
 function drawFacts(recording) {
   const { digest, frames, duration, snapshots, changes, decisions } = recording;
-  const vehicles = Object.values(digest.styles).reduce((sum, count) => sum + count, 0);
-  const facts = frames
-    ? [seconds(duration), counted(frames, "frame"), counted(vehicles, "vehicle")]
-    : ["no tracks"];
+  const facts = [
+    term("span", seconds(duration)),
+    term("frames", counted(frames, "frame")),
+    term("vehicles", counted(total(digest.styles), "vehicle")),
+    decisions.length ? term("changes", counted(changes.length, "decision change")) : "no ego",
+  ];
   fill(
     byId("facts"),
-    [...facts, decisions.length ? counted(changes.length, "decision change") : "no ego"].join(
-      " · ",
-    ),
-  );
-  fill(
-    byId("legend"),
-    Object.keys(report.colours).map((style) => styleChip(style, ` ${digest.styles[style] ?? 0}`)),
+    report.recordings.length === 1 && html("b", {}, `${recording.name} · `),
+    frames ? dotted(facts) : "no tracks",
   );
   const thinned = snapshots.length
     ? `To keep this page small, vehicles are drawn from ${snapshots.length.toLocaleString("en")} of ${counted(frames, "frame")} and glide between them.`
@@ -99,10 +84,12 @@ function drawFacts(recording) {
   );
 }
 
+const failedInputs = report.inputs.filter((input) => "error" in input).length;
+
 function drawProblems() {
-  const failed = report.inputs.filter((input) => "error" in input).length;
   fill(
     byId("problems"),
-    failed > 0 && `${counted(failed, "input")} could not be replayed; see Data quality below.`,
+    failedInputs > 0 &&
+      `${counted(failedInputs, "input")} could not be replayed; see Inputs below.`,
   );
 }

@@ -66,7 +66,7 @@ class ChangeList {
     ];
     fill(
       byId("change-list"),
-      timedTable(["Advice", "Left lane", "Right lane", "Mode"], shown, (change) => [
+      timedTable(["action", ...SIDES, "mode"], shown, (change) => [
         cell(change.action, explained(change.reason), change),
         ...SIDES.map((side) => sideOf(change, side)).map((found) =>
           cell(permission(found), !found.permitted && words(found.reason), found),

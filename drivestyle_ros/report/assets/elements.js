@@ -22,6 +22,7 @@ const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 const quiet = (...children) => html("p", { class: "quiet" }, children);
+const dotted = (parts) => parts.map((part, k) => [k > 0 && " · ", part]);
 const words = (code) => code.replaceAll("_", " ");
 const explained = (reason) => report.explanations[reason] ?? reason;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -39,15 +40,15 @@ function styleChip(style, suffix = "") {
   return html("span", attributes, `${report.symbols[style]} ${style}${suffix}`);
 }
 
-/** A table of [name, value] rows. */
+/** A table of [term, value] rows. */
 function pairs(rows) {
   const shown = rows.map(([name, value]) =>
-    html("tr", {}, html("th", {}, name), html("td", {}, value)),
+    html("tr", {}, html("th", {}, term(name)), html("td", {}, value)),
   );
   return html("table", { class: "pairs" }, shown);
 }
 
-/** A table with a row per item; a click on a row goes to its item's time. */
+/** A table with a column per term and a row per item; a click on a row goes to its time. */
 function timedTable(headings, items, cells) {
   const rows = items.map((item) =>
     html(
@@ -59,9 +60,34 @@ function timedTable(headings, items, cells) {
   const head = html(
     "tr",
     {},
-    ["Time", ...headings].map((heading) => html("th", {}, heading)),
+    ["time", ...headings].map((heading) => html("th", {}, term(heading))),
   );
   return html("table", {}, html("thead", {}, head), html("tbody", {}, rows));
+}
+
+// [background, class of the text on it]. None is a style's colour.
+const PALE = ["#e4e8ed", "dark"];
+const TONES = {
+  change_left: ["#00795a", "light"],
+  change_right: ["#0b5cad", "light"],
+  give_way: ["#e2a9cb", "dark"],
+  abort: ["#1c2530", "light"],
+  permitted: ["#bfe8d9", "dark"],
+  refused: ["#66717e", "light"],
+  aggressive: ["#5e4b8b", "light"],
+  defensive: ["#cbc0e6", "dark"],
+};
+
+function toneChip(name) {
+  const [background, text] = TONES[name] ?? PALE;
+  return html(
+    "span",
+    {
+      class: "chip",
+      style: `background:${background};color:${text === "light" ? "#fff" : "#000"}`,
+    },
+    words(name),
+  );
 }
 
 /** A linear map from [from, to] to [left, right], with its `inverse`. */

@@ -1,6 +1,11 @@
 // The decision and the vehicle of the moment.
 
-const ROLES = { front: 7, rear: 8 }; // the highest tendency score in each
+const ROLES = ["front", "rear"];
+const MANNERS = {
+  aggressive: "more aggressively than",
+  ordinary: "much like",
+  conservative: "more cautiously than",
+};
 
 const vehicleLink = (id) => html("button", { class: "link", "data-vehicle": id }, `vehicle ${id}`);
 const timeLink = ({ time }) => html("button", { class: "link", "data-time": time }, seconds(time));
@@ -12,18 +17,79 @@ const seenBetween = (items) => [
   ".",
 ];
 
+/** `row` is one of vehicles.csv or drivers.csv. */
+function driverSentence(row, watched) {
+  const { vehicle_id: id, style, preferred_headway: headway } = row;
+  if (row.kind === "obstacle") return `Object ${id} is an obstacle, and has no driver.`;
+  const time = written("time_observed", watched);
+  if (style === "unknown") return `We cannot tell how vehicle ${id} drives after ${time} of data.`;
+  const chance = row[`p_${style}`];
+  const sure = chance >= 0.85 ? "sure" : chance >= 0.6 ? "fairly sure" : "not sure";
+  const habit =
+    headway !== null && report.traitsObserved ? `, at a headway of ${TIME(headway)}` : "";
+  return `Vehicle ${id} drives ${MANNERS[style]} the traffic around it${habit}; we are ${sure} (${percent(chance)}) after watching for ${time}.`;
+}
+
+/** The lane change of this vehicle that is nearest in time. */
+function drawCrossing(recording, id, time) {
+  const table = tables.lane_changes;
+  const [change] = (table?.where("vehicle_id", id) ?? [])
+    .filter((row) => table.cell.recording(row) === recording.key)
+    .map((row) => table.row(row))
+    .sort((a, b) => Math.abs(a.time - time) - Math.abs(b.time - time));
+  if (!change) return fill(byId("crossing"));
+  const { follower_id: follower, guard_reason: reason, guard_vehicle_id: cause } = change;
+  const verdict = permission({ permitted: change.guard_permitted });
+  return fill(
+    byId("crossing"),
+    `Vehicle ${id} crosses to the ${change.side} at `,
+    timeLink(change),
+    follower !== null && [`, ${METRES(change.follower_gap)} ahead of `, vehicleLink(follower)],
+    reason && [". The ", term("guard"), " says ", toneChip(verdict), explained(reason)],
+    cause !== null && [" (", vehicleLink(cause), ")"],
+  );
+}
+
+/** The vehicles of each style on the road now, and why some have none. */
+function drawLegend(vehicles) {
+  const drivers = vehicles.filter(({ kind }) => kind !== "obstacle");
+  const styles = groupBy(drivers, ({ style }) => style);
+  fill(
+    byId("legend"),
+    Object.keys(report.colours).map((style) =>
+      term("on_road", styleChip(style, ` ${styles.get(style)?.length ?? 0}`)),
+    ),
+    html(
+      "span",
+      { class: "quiet" },
+      styles.has("unknown") && "Grey: too new to judge. ",
+      term("chosen_gap", "Green: chosen gap"),
+      ". ",
+      term("s_in_5s", "Outline: place in 5 s"),
+      ".",
+    ),
+  );
+}
+
 function gapText({ gap, required_gap: required, style_share: share }) {
   if (gap === null || required === null) return "";
-  return `gap ${amount(gap, "m")}, required ${amount(required, "m")}${share ? `, ${percent(share)} of it for style` : ""}`;
+  return [
+    [labelled("gap", gap), ", ", labelled("required_gap", required)],
+    share > 0 && [`, ${percent(share)} of it `, term("style_share")],
+  ];
 }
 
 function chosenGap({ signal, gap_leader_id: leader, gap_follower_id: follower }) {
-  const parts = [
-    signal && [`Signalling ${signal}. `],
-    leader != null && ["The chosen gap is behind ", vehicleLink(leader), ". "],
-    follower != null && ["The ego goes ahead of ", vehicleLink(follower), "."],
+  const ends = [
+    leader != null && [" behind ", vehicleLink(leader)],
+    leader != null && follower != null && " and",
+    follower != null && [" ahead of ", vehicleLink(follower)],
   ].filter(Boolean);
-  return parts.length > 0 && html("p", { id: "chosen-gap" }, parts.flat());
+  const parts = [
+    signal && `Signalling ${signal}. `,
+    ends.length > 0 && ["The ", term("chosen_gap"), " is", ends, "."],
+  ].filter(Boolean);
+  return parts.length > 0 && html("p", { id: "chosen-gap" }, parts);
 }
 
 function drawDecision(recording, decision, vehicles) {
@@ -32,14 +98,14 @@ function drawDecision(recording, decision, vehicles) {
     const why = decisions.length
       ? ["The ego is not on the road now.", seenBetween(decisions)]
       : "This recording has no ego, so there are no decisions.";
-    return fill(byId("decision"), html("h2", {}, "Decision"), quiet(why));
+    return fill(byId("decision"), quiet(why));
   }
-  const verdict = (id, title, chip, found) => {
+  const verdict = (id, key, chip, found, more) => {
     const style = vehicles.find((vehicle) => vehicle.id === found.vehicle_id)?.style;
     return html(
       "div",
-      { class: "verdict", id },
-      html("p", {}, html("b", {}, `${title} `), toneChip(chip), explained(found.reason)),
+      { id },
+      html("p", {}, html("b", {}, term(key)), toneChip(chip), explained(found.reason)),
       found.vehicle_id !== null &&
         html(
           "p",
@@ -49,79 +115,76 @@ function drawDecision(recording, decision, vehicles) {
           style && styleChip(style),
           gapText(found),
         ),
+      more,
     );
   };
   const sides = SIDES.map((side) => {
     const found = sideOf(decision, side);
-    return verdict(side, laneName(side), permission(found), found);
+    return verdict(side, side, permission(found), found);
   });
   return fill(
     byId("decision"),
-    html("h2", {}, `Decision at ${seconds(decision.time)}`),
     quiet(
-      "Ego: ",
-      vehicleLink(decision.ego_id),
-      ` · ${decision.mode} mode · target lane ${decision.target_lane} · target speed ${amount(decision.target_speed, "m/s")}`,
+      dotted([
+        `Decision at ${seconds(decision.time)}`,
+        [term("ego_id"), ": ", vehicleLink(decision.ego_id)],
+        term("mode", `${decision.mode} mode`),
+        ...["target_lane", "target_speed"].map((key) => labelled(key, decision[key])),
+      ]),
     ),
-    verdict("advice", "Advice", decision.action, decision),
-    chosenGap(decision),
+    verdict("advice", "action", decision.action, decision, chosenGap(decision)),
     sides,
   );
 }
 
 function drawVehicle(recording, id, vehicle, width) {
-  if (id === null)
-    return fill(
-      byId("vehicle"),
-      html("h2", {}, "Vehicle"),
-      quiet("Click a vehicle for its traits, primitives and scores."),
-    );
-  const history = recording.history(id);
+  const history = id === null ? [] : recording.history(id);
+  byId("vehicle").hidden = !vehicle;
   if (!vehicle) {
-    return fill(
-      byId("vehicle"),
-      html("h2", {}, `Vehicle ${id}`),
-      quiet("Not on the road now.", history.length > 0 && seenBetween(history)),
-    );
+    const absent = [`Vehicle ${id} is not on the road now.`, history[0] && seenBetween(history)];
+    return fill(byId("driver"), id === null ? "Click a vehicle to see how it drives." : absent);
   }
   const row = tables.vehicles.row(vehicle.row);
-  const primitive = (state) => (state < 0 ? "–" : `no. ${state}`);
-  const scores = [
-    ...["aggressive", "ordinary", "conservative"].map((style) => [
-      `p(${style})`,
-      percent(row[`p_${style}`]),
-    ]),
-    ["aggressiveness, 0 to 1", amount(row.aggressiveness, "", 2)],
-    [
-      "predicted to cover in 5 s",
-      row.s_in_5s == null ? "–" : `${amount(row.s_in_5s - row.s)} ± ${amount(row.s_in_5s_sd, "m")}`,
+  fill(byId("driver"), styleChip(row.style), driverSentence(row, row.time_observed));
+  // Results of an earlier release lack some columns.
+  const listed = (keys, write = (key) => written(key, row[key])) =>
+    keys.filter((key) => key in row).map((key) => [key, write(key)]);
+  const spread = (key, value) =>
+    `${written(key, value).split("\u00a0")[0]} ± ${written(key, row[`${key}_sd`])}`;
+  const judged = (key) => (row.style === "unknown" ? "not observed" : written(key, row[key]));
+  const groups = {
+    Style: [
+      ...listed(["p_aggressive", "p_ordinary", "p_conservative", "aggressiveness"], judged),
+      ...listed(["front_tendency", "rear_tendency", "time_observed"]),
     ],
-    ...Object.entries(ROLES).map(([role, top]) => [
-      `${role} tendency, 1 to ${top}`,
-      amount(row[`${role}_tendency`]),
+    [report.traitsObserved ? "Traits" : "Traits, partly assumed"]: listed(report.traits, (key) =>
+      row[key] === null ? "not observed" : spread(key, row[key]),
+    ),
+    Motion: listed([
+      ...["speed", "acceleration", "lateral_speed", "gap", "time_headway"],
+      ...["time_to_collision", "deceleration_to_avoid_crash"],
     ]),
-  ];
-  const traits = Object.entries(report.traits).map(([name, unit]) => [
-    words(name),
-    Number.isFinite(row[name])
-      ? `${amount(row[name], "", 2)} ± ${amount(row[`${name}_sd`], unit, 2)}`
-      : "not observed",
-  ]);
-  const motion = `${row.kind} · lane ${row.lane || "–"} · ${amount(row.speed, "m/s")} · ${amount(row.acceleration, "m/s2")}`;
-  const primitives = Object.keys(ROLES).map((role) => [
-    `${role} primitive, ${primitive(row[`${role}_primitive`])}`,
-    primitiveStrip(`${role}_primitive`),
-  ]);
+    Predictions: [
+      ...listed(["s_in_5s"], (key) => (row[key] === null ? "–" : spread(key, row[key] - row.s))),
+      ...listed(["p_yield", "p_change_left", "p_change_right"]),
+    ],
+  };
+  const columns = Object.entries(groups).map(
+    ([title, rows]) => rows.length > 0 && html("div", {}, html("h3", {}, title), pairs(rows)),
+  );
+  const primitives = ROLES.map((role) => `${role}_primitive`);
   return fill(
     byId("vehicle"),
     html("h2", {}, `Vehicle ${id} `, styleChip(row.style)),
     quiet(
-      `At ${seconds(vehicle.seen)}: ${motion} · observed for ${amount(row.time_observed, "s")}`,
+      `At ${seconds(vehicle.seen)}: `,
+      dotted([row.kind, labelled("lane", row.lane)]),
+      row.leader_id != null && [" · behind ", vehicleLink(row.leader_id)],
     ),
-    html("div", { class: "columns" }, pairs(scores), pairs(traits)),
+    html("div", { class: "columns" }, columns),
     historyChart(history, vehicle.seen, width, [
       ["aggressiveness", aggressivenessLine],
-      ...primitives,
+      ...primitives.map((key) => [key, primitiveStrip(key)]),
     ]),
   );
 }
@@ -129,7 +192,7 @@ function drawVehicle(recording, id, vehicle, width) {
 const HISTORY_LABELS = 130;
 const HISTORY_POINTS = 400;
 
-/** Rows of [label, drawing], over the part of the vehicle's history that is nearest to `now`. */
+/** Rows of [term, drawing], over the part of the vehicle's history that is nearest to `now`. */
 function historyChart(history, now, right, rows) {
   const first = Math.max(
     Math.min(lastAt(history, now) - HISTORY_POINTS / 2, history.length - HISTORY_POINTS),
@@ -142,13 +205,8 @@ function historyChart(history, now, right, rows) {
   return svg(
     "svg",
     { height: bottom + 12, style: "margin-top:8px" },
-    rows.map(([label, draw], k) =>
-      svg(
-        "g",
-        { transform: `translate(0 ${18 * k})` },
-        svg("text", { y: 12 }, label),
-        draw(shown, x),
-      ),
+    rows.map(([key, draw], k) =>
+      svg("g", { transform: `translate(0 ${18 * k})` }, chartTerm(key, { y: 12 }), draw(shown, x)),
     ),
     svg("text", { x: HISTORY_LABELS, y: bottom + 10 }, seconds(from)),
     svg("text", { x: right, y: bottom + 10, "text-anchor": "end" }, seconds(to)),
@@ -157,7 +215,8 @@ function historyChart(history, now, right, rows) {
 }
 
 function aggressivenessLine(shown, x) {
-  const value = tables.vehicles.cell.aggressiveness;
+  const { aggressiveness, style } = tables.vehicles.cell;
+  const value = (row) => (style(row) === "unknown" ? null : aggressiveness(row));
   return [
     svg("rect", {
       x: HISTORY_LABELS,

@@ -1,36 +1,42 @@
 // The page's state and controls. The address holds the state, so a moment can be sent as a link.
 
-const NO_RECORDING = {
-  key: null,
-  road: { boundaries: [] },
-  digest: { styles: {} },
-  notes: [],
-  warnings: [],
-  frames: 0,
-};
 const PADDING = 16; // px, of a section
-const state = { number: 0, time: 0, selected: null, centre: 0, panned: false, playedAt: null };
-let recording, roadView, timeline, changeList;
+const ADDRESS_PAUSE = 400; // ms between changes of the address; browsers refuse many more
+const state = {
+  number: null, // of the recording; null on the overview
+  time: 0,
+  selected: null,
+  followed: null, // the vehicle that the view follows in place of the ego
+  centre: 0,
+  panned: false,
+  playedAt: null,
+};
+let recording, roadView, timeline, changeList, addressTimer;
 
 function openRecording(number) {
-  recording = new Recording(report.recordings[number] ?? NO_RECORDING);
+  recording = new Recording(report.recordings[number]);
   roadView = new RoadView(recording);
   timeline = new Timeline(recording);
   changeList = new ChangeList(recording);
   const { decisions, snapshots, duration } = recording;
   Object.assign(state, {
     number,
-    time: decisions[0]?.time ?? 0,
+    time: recording.opening,
     selected: null,
+    followed: null,
     centre: null,
     panned: false,
   });
   byId("recording").value = number;
   byId("view").value = fittingView(decisions);
   byId("slider").max = byId("time").max = duration;
-  byId("scene").hidden = byId("vehicle").hidden = !snapshots.length;
+  byId("scene").hidden = !snapshots.length;
   byId("previous").hidden = byId("next").hidden = !decisions.length;
-  byId("decision").hidden = !recording.frames;
+  byId("decision").hidden = byId("controls").hidden = !recording.frames;
+  byId("player").hidden = !recording.frames && !recording.brakings.length;
+  byId("moment").classList.toggle("still", !recording.frames);
+  byId("paging").hidden = duration <= 20;
+  byId("span").value = Infinity;
   drawFacts(recording);
   drawBrakings(recording);
   drawQuality(recording);
@@ -46,23 +52,21 @@ function fittingView(decisions) {
 function draw() {
   const { time, selected } = state;
   // Measured before anything is changed, so that the page is laid out once.
-  const [width, panelWidth] = ["player", "vehicle"].map((id) =>
-    Math.max(byId(id).clientWidth - 2 * PADDING, 200),
-  );
+  const width = Math.max(byId("player").clientWidth - 2 * PADDING, 200);
   const vehicles = recording.vehiclesAt(time);
   const decision = recording.decisionAt(time);
   const egoId = decision?.ego_id ?? null;
   const find = (id) => vehicles.find((vehicle) => vehicle.id === id);
   const metres = Number(byId("view").value);
-  if (!state.panned)
-    state.centre = (find(egoId) ?? find(selected))?.s ?? restingCentre(vehicles, metres);
-  byId("follow").hidden = !state.panned || egoId === null;
+  const followed = find(state.followed) ?? find(egoId) ?? find(selected);
+  if (!state.panned) state.centre = followed?.s ?? restingCentre(vehicles, metres);
+  byId("follow").hidden = egoId === null || (!state.panned && followed?.id === egoId);
   byId("slider").value = time;
-  if (document.activeElement !== byId("time")) byId("time").value = Number(time.toFixed(2));
   if (recording.snapshots.length)
     roadView.draw({
       vehicles,
       centre: state.centre ?? 0,
+      followed,
       metres,
       decision,
       egoId,
@@ -71,8 +75,10 @@ function draw() {
     });
   timeline.show(time, Number(byId("span").value), width);
   changeList.show(time);
+  drawLegend(vehicles);
+  drawCrossing(recording, state.followed, time);
   drawDecision(recording, decision, vehicles);
-  drawVehicle(recording, selected ?? egoId, find(selected ?? egoId), panelWidth);
+  drawVehicle(recording, selected ?? egoId, find(selected ?? egoId), width);
 }
 
 /** With nobody to follow, the view stays where it is for as long as there is traffic in it. */
@@ -83,26 +89,43 @@ function restingCentre(vehicles, metres) {
   return occupied || !places.length ? state.centre : places[places.length >> 1];
 }
 
-function update(changes = {}) {
+/** The time box is left alone only while it is being `typed` in. */
+function update(changes = {}, typed = false) {
+  if (state.number === null) return;
   Object.assign(state, changes);
   state.time = Math.min(Math.max(state.time || 0, 0), recording.duration);
+  if (!typed) byId("time").value = Number(state.time.toFixed(2));
+  addressTimer ??= setTimeout(writeAddress, ADDRESS_PAUSE);
   draw();
 }
 
 function writeAddress() {
-  const place = new URLSearchParams({
-    recording: state.number,
-    time: Number(state.time.toFixed(4)),
-  });
-  if (state.selected !== null) place.set("vehicle", state.selected);
-  history.replaceState(null, "", `#${place}`);
+  clearTimeout(addressTimer);
+  addressTimer = null;
+  if (state.number === null) return;
+  const time = Number(state.time.toFixed(4));
+  history.replaceState(null, "", momentOf(state.number, time, state.selected, state.followed));
 }
 
 function readAddress() {
   const place = new URLSearchParams(location.hash.slice(1));
   const number = Number(place.get("recording"));
-  openRecording(number in report.recordings ? number : 0);
-  update({ time: Number(place.get("time") ?? state.time), selected: place.get("vehicle") });
+  const nothingToList = report.recordings.length === 1 && !tables.drivers?.rows && !failedInputs;
+  const asked = nothingToList || place.has("recording") || place.has("time");
+  const open = asked && number in report.recordings;
+  if (state.playedAt !== null) togglePlay();
+  byId("overview").hidden = byId("search").hidden = open;
+  byId("moment").hidden = !open;
+  byId("home").hidden = !open || nothingToList;
+  byId("recording").hidden = !open || report.recordings.length === 1;
+  if (!open) {
+    state.number = null;
+    return fill(byId("facts"), "Click a heading to sort, and a row to see its moment.");
+  }
+  openRecording(number);
+  scrollTo(0, 0);
+  const [selected, followed] = [place.get("vehicle"), place.get("follow")];
+  return update({ time: Number(place.get("time") ?? state.time), selected, followed });
 }
 
 function togglePlay() {
@@ -151,15 +174,17 @@ const on = (id, type, handle) =>
 on("recording", "change", (number) => update(openRecording(Number(number))));
 on("reason", "change", (reason) => update(changeList.filter(reason)));
 on("slider", "input", (time) => update({ time: Number(time) }));
-on("time", "input", (time) => update({ time: Number(time) }));
+on("time", "input", (time) => time && update({ time: Number(time) }, true));
+on("time", "change", () => update());
+on("time", "focus", () => state.playedAt !== null && togglePlay());
 on("view", "change", () => update());
 on("span", "change", () => update());
-on("follow", "click", () => update({ panned: false }));
+on("follow", "click", () => update({ panned: false, followed: null }));
 on("play", "click", togglePlay);
 on("previous", "click", () => stepToChange(-1));
 on("next", "click", () => stepToChange(1));
 onDrag("timeline", (x) => update({ time: timeline.x.inverse(x) }));
-onDrag("overview", (x) => update({ centre: roadView.overviewPlace(x), panned: true }));
+onDrag("strip", (x) => update({ centre: roadView.stripPlace(x), panned: true }));
 // While playing, elements are replaced between a press and its release, which is then no click.
 addEventListener("pointerdown", (event) => event.pointerType === "mouse" && followLink(event));
 addEventListener("click", (event) => event.pointerType !== "mouse" && followLink(event));
@@ -169,11 +194,10 @@ addEventListener("keydown", (event) => {
     ArrowLeft: () => stepToChange(-1),
     ArrowRight: () => stepToChange(1),
   };
-  const taken =
-    event.target.matches(event.key === " " ? "select, button" : "select, input") ||
-    event.altKey ||
-    event.metaKey;
-  if (taken || !keys[event.key]) return;
+  // A drop-down keeps the focus after use, and has the up and down arrows to itself.
+  const own = event.key === " " ? "button, summary" : "#time";
+  const taken = event.target.matches(own) || event.altKey || event.metaKey;
+  if (taken || !keys[event.key] || state.number === null || !recording.frames) return;
   event.preventDefault();
   keys[event.key]();
 });
@@ -187,8 +211,10 @@ fill(
 );
 fill(
   byId("version"),
-  `drivestyle_ros ${report.version}. Decisions are advice: the recorded ego did not follow them.`,
+  `drivestyle_ros ${report.version}. Decisions are advice; every vehicle moves as it was recorded.`,
 );
 drawProblems();
+drawOverview();
+drawGlossary();
 readAddress();
 document.body.dataset.ready = "true";

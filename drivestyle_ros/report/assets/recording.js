@@ -58,6 +58,17 @@ class Recording {
     this.duration = Math.max(...ends);
   }
 
+  /** The ego's first moment, or a little later if most drivers have no style until then. */
+  get opening() {
+    const first = this.decisions[0]?.time ?? 0;
+    const isJudged = ({ row }) => {
+      const styles = tables.vehicles.where("snapshot", row).map(tables.vehicles.cell.style);
+      return 2 * styles.filter((style) => style === "unknown").length < styles.length;
+    };
+    const soon = this.snapshots.filter(({ time }) => first <= time && time < first + 5);
+    return soon.find(isJudged)?.time ?? first;
+  }
+
   decisionAt(time) {
     return holdingAt(this.decisions, time);
   }
@@ -89,6 +100,8 @@ class Recording {
         }
       }
       for (const name of ["length", "width", "style", "kind"]) vehicle[name] = cell[name](row);
+      const predicted = cell.s_in_5s?.(row) ?? null;
+      vehicle.covers = predicted === null ? null : predicted - s;
       return vehicle;
     });
   }

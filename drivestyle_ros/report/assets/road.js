@@ -1,8 +1,11 @@
 // The road from above. Traffic moves to the right, so the driver's left is up.
 
-const VERGE = 2; // m
-const RULER_HEIGHT = 18;
-const OVERVIEW_HEIGHT = 30;
+const VERGE = 1.4; // m
+const RULER_HEIGHT = 16;
+const STRIP_HEIGHT = 22;
+const BESIDE_ROAD = 510; // px of the window, for the decision and the timeline
+const OPEN_END = 25; // m that are drawn of a gap with no vehicle at one end
+const LONGEST_ID = 7; // characters on the road
 
 class RoadView {
   constructor(recording) {
@@ -21,28 +24,37 @@ class RoadView {
     this.right = Math.min(low - VERGE / 2, ...boundaries) - VERGE;
   }
 
-  draw({ vehicles, centre, metres, decision, egoId, selected, width }) {
+  draw({ vehicles, centre, followed, metres, decision, egoId, selected, width }) {
     const across = this.left - this.right;
     // Lanes stay tall enough for labels, at the cost of true proportions in a wide view.
-    const height = Math.min(Math.max(width / metres, 9) * across, 340);
+    const room = Math.max(innerHeight - BESIDE_ROAD, 200);
+    const height = Math.min(Math.max(width / metres, 11) * across, room);
     const [from, to] = [centre - metres / 2, centre + metres / 2];
     this.x = scale(from, to, 0, width);
     this.y = scale(this.left, this.right, 0, height);
     const visible = vehicles.filter(({ s, length }) => s + length > from && s - length < to);
     const find = (id) => vehicles.find((vehicle) => vehicle.id === id);
     const gaps = decision ? this.gaps(decision, find) : [];
+    const bounds = [decision?.gap_follower_id, decision?.gap_leader_id].map(find);
+    const deciding = ["", "left_", "right_"].map((side) => decision?.[`${side}vehicle_id`]);
+    const watched = new Set([...bounds, ...[selected, ...deciding].map(find)].filter(Boolean));
+    watched.delete(followed);
+    this.labelledAbove = new Set(gaps.filter(({ above }) => above).map(({ id }) => id));
     filled(byId("road"), { height: height + RULER_HEIGHT }, [
       this.lanes(width, height),
       ticks(from, to, 10).map((s) =>
-        svg("text", { x: this.x(s), y: height + 10, "text-anchor": "middle" }, `${s} m`),
+        svg("text", { x: this.x(s), y: height + 11, "text-anchor": "middle" }, `${s} m`),
       ),
+      this.chosenGap(...bounds, find(egoId)),
       gaps.map(({ bar }) => bar),
+      [...watched].map((vehicle) => this.prediction(vehicle, followed?.covers ?? 0)),
       visible.map((vehicle) =>
         this.vehicle(vehicle, vehicle.id === egoId, vehicle.id === selected),
       ),
+      visible.map((vehicle) => this.arrows(vehicle, vehicle.id === egoId && decision.signal)),
       gaps.map(({ label }) => label),
     ]);
-    this.drawOverview(vehicles, find(egoId), from, to, width);
+    this.drawStrip(vehicles, find(egoId), from, to, width);
   }
 
   lanes(width, height) {
@@ -95,27 +107,60 @@ class RoadView {
     const box = this.box(vehicle);
     const obstacle = kind === "obstacle";
     const symbol = obstacle ? "×" : report.symbols[style];
-    const name = isEgo ? "ego" : id;
-    const label = box.width > 12 + 6.5 * name.length ? `${symbol}${name}` : symbol;
+    const name = isEgo ? "ego" : id.length > LONGEST_ID ? `…${id.slice(1 - LONGEST_ID)}` : id;
+    const fits = box.width > 10 + 6.5 * name.length;
+    const outside = this.labelledAbove.has(id) ? box.y + box.height + 9 : box.y - 2;
+    const middle = { x: this.x(vehicle.s), "text-anchor": "middle" };
     return svg(
       "g",
       { class: "vehicle", "data-vehicle": id },
       svg("title", {}, `${id}: ${obstacle ? kind : style}`),
       svg("rect", { ...box, fill: obstacle ? "#fff" : report.colours[style] }),
-      svg(
-        "text",
-        { class: "dark", x: this.x(vehicle.s), y: this.y(vehicle.d) + 4, "text-anchor": "middle" },
-        label,
-      ),
+      svg("text", { class: "dark", ...middle, y: this.y(vehicle.d) + 4 }, symbol, fits && name),
       (isEgo || isSelected) &&
         svg("rect", { ...this.box(vehicle, 3), class: isEgo ? "ring" : "ring selected" }),
-      isEgo &&
-        label === symbol &&
-        svg(
-          "text",
-          { class: "outlined", x: box.x + box.width + 7, y: box.y + box.height / 2 + 4 },
-          name,
-        ),
+      !fits && svg("text", { class: "outlined id", ...middle, y: outside }, name),
+    );
+  }
+
+  /** Amber for the ego's indicator, white for a lane change that is more likely than not. */
+  arrows({ row, s, d, length }, signal) {
+    return SIDES.map((side) => {
+      const likely = tables.vehicles.cell[`p_change_${side}`]?.(row) > 0.5;
+      const place = { x: this.x(s + length / 2) + 4, y: this.y(d) + 4 };
+      const kind = `outlined arrow${signal === side ? " signal" : ""}`;
+      return (
+        (likely || signal === side) &&
+        svg("text", { class: kind, ...place }, side === "left" ? "↗" : "↘")
+      );
+    });
+  }
+
+  chosenGap(follower, leader, ego) {
+    if (!ego || !(follower || leader)) return null;
+    const rear = follower && follower.s + follower.length / 2;
+    const front = leader && leader.s - leader.length / 2;
+    const from = rear ?? Math.min(ego.s, front) - OPEN_END;
+    const to = front ?? Math.max(ego.s, rear) + OPEN_END;
+    const d = ((follower ?? leader).d + (leader ?? follower).d) / 2;
+    const box = this.box({ s: (from + to) / 2, d, length: Math.max(to - from, 0.5), width: 3 });
+    return svg("rect", { class: "chosen", ...box }, svg("title", {}, TERMS.chosen_gap[2]));
+  }
+
+  /** Where a vehicle will be in the view in 5 s, in which the view `moves` on. */
+  prediction(vehicle, moves) {
+    if (vehicle.covers === null) return null;
+    const s = vehicle.s + vehicle.covers - moves;
+    const spread = tables.vehicles.cell.s_in_5s_sd(vehicle.row);
+    const box = this.box({ ...vehicle, s });
+    const [from, to, y] = [this.x(s - spread), this.x(s + spread), box.y + box.height + 3];
+    return svg(
+      "g",
+      { class: "predicted", stroke: report.colours[vehicle.style] },
+      svg("title", {}, `Vehicle ${vehicle.id} in 5 s. ${TERMS.s_in_5s[2]}`),
+      svg("rect", box),
+      svg("path", { d: `M${from} ${y - 2}v4m0 -2H${to}m0 -2v4` }),
+      svg("path", { class: "way", d: `M${this.x(vehicle.s)} ${this.y(vehicle.d)}H${this.x(s)}` }),
     );
   }
 
@@ -133,10 +178,10 @@ class RoadView {
         this.x(bumper + direction * metres),
       );
       const y = this.y(other.d);
-      const outwards = other.d > ego.d + 1 ? -13 : 21;
+      const above = other.d > ego.d + 1;
       const place = {
         x: start + 6 * direction,
-        y: y + outwards,
+        y: y + (above ? -12 : 21),
         "text-anchor": direction < 0 ? "end" : "start",
       };
       const bar = [
@@ -149,23 +194,24 @@ class RoadView {
         }),
         svg("path", { class: "measure", d: `M${start} ${y - 5}v10m0 -5H${end}m0 -5v10` }),
       ];
-      return { bar, label: svg("text", { class: "outlined", ...place }, shortGap(gap, required)) };
+      const label = svg("text", { class: "outlined", ...place }, shortGap(gap, required));
+      return { id, above, bar, label };
     });
   }
 
-  drawOverview(vehicles, ego, from, to, width) {
+  drawStrip(vehicles, ego, from, to, width) {
     const places = vehicles.map(({ s }) => s);
     const x = scale(Math.min(from, ...places), Math.max(to, ...places), 4, width - 4);
-    const y = scale(this.left, this.right, 0, OVERVIEW_HEIGHT);
+    const y = scale(this.left, this.right, 0, STRIP_HEIGHT);
     const dots = (group) => group.map(({ s, d }) => `M${x(s) - 3} ${y(d) - 1}h6v3h-6z`).join("");
-    this.overviewPlace = x.inverse;
-    filled(byId("overview"), { height: OVERVIEW_HEIGHT }, [
+    this.stripPlace = x.inverse;
+    filled(byId("strip"), { height: STRIP_HEIGHT }, [
       svg("rect", {
         class: "window",
         x: x(from),
         y: 1,
         width: x(to) - x(from),
-        height: OVERVIEW_HEIGHT - 2,
+        height: STRIP_HEIGHT - 2,
         rx: 3,
       }),
       [...groupBy(vehicles, ({ style }) => style)].map(([style, group]) =>

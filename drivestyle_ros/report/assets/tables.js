@@ -27,6 +27,7 @@ async function unpackTable({ rows, columns }) {
   const cell = await mapValues(columns, unpackColumn);
   const groups = {};
   return {
+    rows,
     cell,
     row: (row) => Object.fromEntries(Object.keys(cell).map((name) => [name, cell[name](row)])),
     /** The numbers of the rows that have this value in this column. */

@@ -1,35 +1,9 @@
 // Decisions, gaps and brakings over time.
 
 const LABEL_WIDTH = 96;
-const BAND = 20;
-const GAP_HEIGHT = 44;
+const BAND = 18;
+const GAP_HEIGHT = 38;
 
-// [background, class of the text on it]. None is a style's colour.
-const PALE = ["#e4e8ed", "dark"];
-const TONES = {
-  change_left: ["#00795a", "light"],
-  change_right: ["#0b5cad", "light"],
-  give_way: ["#e2a9cb", "dark"],
-  abort: ["#1c2530", "light"],
-  permitted: ["#bfe8d9", "dark"],
-  refused: ["#66717e", "light"],
-  aggressive: ["#5e4b8b", "light"],
-  defensive: ["#cbc0e6", "dark"],
-};
-
-function toneChip(name) {
-  const [background, text] = TONES[name] ?? PALE;
-  return html(
-    "span",
-    {
-      class: "chip",
-      style: `background:${background};color:${text === "light" ? "#fff" : "#000"}`,
-    },
-    words(name),
-  );
-}
-
-const laneName = (side) => (side === "left" ? "Left lane" : "Right lane");
 const permission = (verdict) => (verdict.permitted ? "permitted" : "refused");
 
 function sideBand(side) {
@@ -80,20 +54,20 @@ class Timeline {
     const judged = decisions.filter(({ time }) => from <= time && time <= to);
     const sides = SIDES.flatMap((side) => {
       const hasGaps = decisions.some((decision) => decision[`${side}_gap`] !== null);
-      const chart = hasGaps ? [["", GAP_HEIGHT, this.gapChart(judged, side)]] : [];
-      return [band(laneName(side), this.sides[side]), ...chart];
+      const chart = hasGaps ? [[null, GAP_HEIGHT, this.gapChart(judged, side)]] : [];
+      return [band(side, this.sides[side]), ...chart];
     });
     const rows = decisions.length
-      ? [band("Advice", this.advice), ...sides, band("Mode", this.modes)]
+      ? [band("action", this.advice), ...sides, band("mode", this.modes)]
       : [];
-    const bars = decisions.length ? BAND : 4 * BAND;
-    if (brakings.length) rows.push(["Ego brakings", bars, this.brakings(within(brakings), bars)]);
+    const bars = decisions.length ? BAND : 6 * BAND;
+    if (brakings.length) rows.push(["brakings", bars, this.brakings(within(brakings), bars)]);
     let top = 0;
     const drawn = rows.map(([name, height, content]) => {
       const row = svg(
         "g",
         { transform: `translate(0 ${top})` },
-        svg("text", { y: 14 }, name),
+        name && chartTerm(name, { y: 13 }),
         content,
       );
       top += height + 2;
@@ -104,7 +78,11 @@ class Timeline {
       svg("text", { x: this.x(time), y: top + 14, "text-anchor": "middle" }, `${time} s`),
     ]);
     this.cursor = svg("path", { class: "cursor", d: `M0 0v${top + 2}` });
-    filled(byId("timeline"), { height: rows.length ? top + 18 : 0 }, [axis, drawn, this.cursor]);
+    filled(byId("timeline"), { height: rows.length ? top + 18 : 0 }, [
+      axis,
+      drawn,
+      this.recording.frames > 0 && this.cursor,
+    ]);
   }
 
   band(shown, from, to) {
@@ -124,7 +102,7 @@ class Timeline {
           { x, width: Math.max(end - x - 0.5, 1), height: BAND, fill: background },
           svg("title", {}, `${seconds(time)}: ${label}`),
         ),
-        fitting && svg("text", { class: text, x: x + 4, y: 14 }, fitting),
+        fitting && svg("text", { class: text, x: x + 4, y: 13 }, fitting),
       ];
     });
   }
@@ -146,19 +124,19 @@ class Timeline {
           : [this.x(found.time), y(Math.min(Math.max(found[name], 0), ceiling))],
       ]);
     return [
-      svg("text", { y: 10 }, `0 to ${ceiling} m`),
+      chartTerm("gap", { y: 9 }, `0 to ${ceiling} m`),
       [
         ["gap", ""],
-        ["required", "required"],
+        ["required_gap", "required"],
       ].map(([name, className], k) => [
         curve(
           [
-            [1, 20 + 13 * k],
-            [17, 20 + 13 * k],
+            [1, 18 + 12 * k],
+            [17, 18 + 12 * k],
           ],
           className,
         ),
-        svg("text", { x: 23, y: 24 + 13 * k }, name),
+        chartTerm(name, { x: 23, y: 21 + 12 * k }),
       ]),
       curve(line("gap")),
       curve(line("required_gap"), "required"),
