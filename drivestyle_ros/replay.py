@@ -1,124 +1,225 @@
-"""The whole pipeline over one recording, with no ROS."""
+"""The whole pipeline over recordings, with no ROS."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
-from tqdm import tqdm
 
+from drivestyle_ros.braking.events import Detector
 from drivestyle_ros.braking.result import BrakeEvent
-from drivestyle_ros.io.datasets import recording_from_table
+from drivestyle_ros.braking.thresholds import DECELERATION
+from drivestyle_ros.core.workers import Workers, progress
+from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import remarks_on
+from drivestyle_ros.io.datasets import dataset_from_table
+from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.parameters import InputOptions
-from drivestyle_ros.io.sources import open_input
+from drivestyle_ros.io.sources import Input, Source, as_input, open_input
+from drivestyle_ros.pipeline import Pipeline
 from drivestyle_ros.pipeline_inputs import Message, PipelineParameters
-from drivestyle_ros.report.folder import RecordingWriter, append_to, write_summary
-from drivestyle_ros.report.tables import TABLES, Tabulator
+from drivestyle_ros.report.folder import RecordingWriter, append_to, join_tables, write_summary
+from drivestyle_ros.report.results import Results
+from drivestyle_ros.report.tables import TABLES, Emit
+from drivestyle_ros.resources import DEMO_SCENE
 
-if TYPE_CHECKING:
-    from drivestyle_ros.pipeline import Pipeline
+__all__ = ["Results", "replay", "replay_table"]
+
+# With less to do, another process would not be ready before the end.
+WORTH_SHARING_FRAMES, WORTH_SHARING_BYTES = 5_000, 1_000_000
 
 
 @dataclass(frozen=True)
-class Results:
-    """The tables that `drivestyle replay` writes, as Polars frames."""
+class _Run:
+    """One recording, which this process or another replays."""
 
-    vehicles: pl.DataFrame
-    decisions: pl.DataFrame
-    brake_events: pl.DataFrame
-    drivers: pl.DataFrame
-    lane_changes: pl.DataFrame
-    notes: list[str]
-
-
-def replay_to_folder(
-    path: Path, prefix: str, folder: Path, options: InputOptions, parameters: PipelineParameters
-) -> None:
-    """Writes the tables and summary of one input. `prefix` goes before its recordings' names."""
-    first = cache(lambda: _pipeline(parameters))
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(_start_numba)
-        opened = open_input(path, options, lambda can_id: first().braking.wants(can_id))
-    folder.mkdir()
-    recordings: list[dict[str, Any]] = []
-    for source in opened.sources:
-        pipeline = _pipeline(parameters) if recordings else first()
-        messages = tqdm(
-            source.messages(), source.name, source.frame_count, leave=False, disable=None, delay=1
-        )
-        with closing(
-            RecordingWriter(
-                append_to(folder), prefix + source.name, source.names, parameters.planner
-            )
-        ) as writer:
-            _tabulate(messages, pipeline, writer.tabulator, writer.warn)
-            recordings.append(
-                writer.summary(source.ego_id, source.road, source.notes) | {"input": str(path)}
-            )
-    inputs = [{"path": str(path), "account": opened.account}]
-    write_summary(folder, inputs, recordings, asdict(parameters))
+    number: int
+    source: Source
+    prefix: str
+    parameters: PipelineParameters
+    pipeline: Pipeline | None
 
 
-def replay_table(
-    table: Any,
+def replay(
+    source: Any,
     options: InputOptions | None = None,
     parameters: PipelineParameters | None = None,
     mapping: Mapping[str, Any] | None = None,
+    jobs: int = 0,
 ) -> Results:
-    """`table` is a pandas or Polars frame of tracks; `mapping` has a mapping file's keys."""
-    recording = recording_from_table(table, options, mapping)
-    chunks: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
-    notes = list(recording.notes)
-    tabulator = Tabulator(
-        recording.name, lambda name, chunk: chunks[name].append(chunk), recording.names
+    """`source` is a path, several paths, or a pandas or Polars frame of tracks.
+
+    `mapping` has a mapping file's keys, for a frame. `jobs` processes share the work; 0 chooses.
+    """
+    options, parameters = options or InputOptions(), parameters or PipelineParameters()
+    if hasattr(source, "columns"):
+        opened = as_input(dataset_from_table(source, options, mapping))
+        runs = _runs(opened, "", parameters, None)
+        return _joined([_in_memory(opened, runs, Workers(jobs))])
+    if mapping is not None:
+        raise InputError("mapping is for a DataFrame; for files, use InputOptions(columns=FILE)")
+    given = [source] if isinstance(source, str | os.PathLike) else source
+    inputs = prefixed([Path(path).expanduser() for path in given])
+    across, within = shared_out(list(inputs), parameters, Workers(jobs))
+    work = partial(_file_in_memory, options, parameters, within)
+    return _joined(across.map(work, list(inputs.items()), "inputs", warm_up))
+
+
+replay_table = replay
+
+
+def replay_to_folder(
+    path: Path,
+    prefix: str,
+    folder: Path,
+    options: InputOptions,
+    parameters: PipelineParameters,
+    workers: Workers,
+) -> None:
+    """Writes the tables and summary of one input. `prefix` goes before its recordings' names."""
+    opened, runs = _opened(path, prefix, options, parameters)
+    folder.mkdir()
+    recordings = _each(partial(_write, folder), runs, workers)
+    for run in runs[1:]:
+        join_tables(_folder_of(run, folder), folder)
+        shutil.rmtree(_folder_of(run, folder))
+    write_summary(
+        folder,
+        [{"path": str(path), "account": opened.account}],
+        [recording | {"input": str(path)} for recording in recordings],
+        asdict(parameters),
     )
-    _tabulate(recording.frames(), _pipeline(parameters), tabulator, notes.append)
+
+
+def prefixed(inputs: Sequence[Path]) -> dict[Path, str]:
+    """Each file or bag, and what tells its recordings from those of its namesakes."""
+    paths = [Path(os.path.abspath(file)) for file in distinct_recordings(inputs, copies=True)]
+    if not paths:
+        raise InputError("no input was given")
+    counts = Counter(path.name.partition(".")[0] for path in paths)
+    namesakes = [path for path in paths if counts[path.name.partition(".")[0]] > 1]
+    common = os.path.commonpath([path.parent for path in namesakes or paths])
+    return {path: f"{path.relative_to(common)}:" if path in namesakes else "" for path in paths}
+
+
+def shared_out(
+    paths: Sequence[Path], parameters: PipelineParameters, workers: Workers
+) -> tuple[Workers, Workers]:
+    """The workers that share the inputs, and those that share the recordings of each."""
+    if workers.scheduler:
+        return workers, Workers()
+    if len(paths) == 1:
+        return Workers(), workers
+    files = (file for path in paths for file in (path, *path.glob("*")) if file.is_file())
+    small = sum(file.stat().st_size for file in files) < WORTH_SHARING_BYTES
+    return _unless(small, parameters, workers), Workers()
+
+
+def warm_up() -> None:
+    """Loads the kernels."""
+    replay(DEMO_SCENE)
+
+
+def _opened(
+    path: Path, prefix: str, options: InputOptions, parameters: PipelineParameters
+) -> tuple[Input, list[_Run]]:
+    first = cache(partial(Pipeline, parameters))
+    with ThreadPoolExecutor(1) as thread:
+        # Numba's first kernel takes a while to load, in which the input can be read.
+        thread.submit(lambda: Detector(DECELERATION, 1.0).push(0, 0.0))
+        opened = open_input(path, options, lambda can_id: first().braking.wants(can_id))
+    return opened, _runs(opened, prefix, parameters, first() if len(opened.sources) == 1 else None)
+
+
+def _runs(
+    opened: Input, prefix: str, parameters: PipelineParameters, pipeline: Pipeline | None
+) -> list[_Run]:
+    return [_Run(*source, prefix, parameters, pipeline) for source in enumerate(opened.sources)]
+
+
+def _each[Result](
+    work: Callable[[_Run], Result], runs: list[_Run], workers: Workers
+) -> list[Result]:
+    small = sum(run.source.frame_count for run in runs[1:]) < WORTH_SHARING_FRAMES
+    return _unless(small, runs[0].parameters, workers).map(work, runs, "recordings", warm_up)
+
+
+def _unless(small: bool, parameters: PipelineParameters, workers: Workers) -> Workers:
+    """With a driver database each recording learns from the last, so their order counts."""
+    return Workers() if not workers.jobs and (small or parameters.mode.database) else workers
+
+
+def _folder_of(run: _Run, folder: Path) -> Path:
+    """The first recording's tables are where the others' are then appended."""
+    return folder / str(run.number) if run.number else folder
+
+
+def _write(folder: Path, run: _Run) -> dict[str, Any]:
+    _folder_of(run, folder).mkdir(exist_ok=True)
+    return _tabulate(run, append_to(_folder_of(run, folder)))
+
+
+def _file_in_memory(
+    options: InputOptions, parameters: PipelineParameters, workers: Workers, item: tuple[Path, str]
+) -> Results:
+    return _in_memory(*_opened(*item, options, parameters), workers)
+
+
+def _in_memory(opened: Input, runs: list[_Run], workers: Workers) -> Results:
+    results, account = _joined(_each(_collect, runs, workers)), opened.account
+    name = Path(account["file"]).name
+    results.notes.extend(f"{name}: {note}" for note in remarks_on(account))
+    return results
+
+
+def _collect(run: _Run) -> Results:
+    chunks: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
+    summary = _tabulate(run, lambda name, chunk: chunks[name].append(chunk))
+    notes = [f"{summary['name']}: {note}" for note in (*summary["notes"], *summary["warnings"])]
     return Results(**{name: pl.concat(chunks[name]).fill_nan(None) for name in TABLES}, notes=notes)
 
 
-def _start_numba() -> None:
-    """Its import and its first kernel take half a second, in which an input can be read."""
-    from drivestyle_ros.braking.events import Detector
-    from drivestyle_ros.braking.thresholds import DECELERATION
-
-    Detector(DECELERATION, 1.0).push(0, 0.0)
-
-
-def _pipeline(parameters: PipelineParameters | None) -> Pipeline:
-    from drivestyle_ros.pipeline import Pipeline
-
-    return Pipeline(parameters)
+def _joined(parts: Sequence[Results]) -> Results:
+    """If the ids of one input are text, all become text."""
+    tables = {
+        name: pl.concat([getattr(part, name) for part in parts], how="vertical_relaxed")
+        for name in TABLES
+    }
+    return Results(**tables, notes=[note for part in parts for note in part.notes])
 
 
-def _tabulate(
-    messages: Iterable[Message],
-    pipeline: Pipeline,
-    tabulator: Tabulator,
-    warn: Callable[[str], None],
-) -> None:
+def _tabulate(run: _Run, emit: Emit) -> dict[str, Any]:
+    """Returns the recording's entry of summary.json."""
+    source, pipeline = run.source, run.pipeline or Pipeline(run.parameters)
     first_stamp: int | None = None
 
-    def watched() -> Iterator[Message]:
+    def watched(messages: Iterable[Message]) -> Iterator[Message]:
         nonlocal first_stamp
-        for message in messages:
+        for message in progress(messages, source.name, source.frame_count):
             first_stamp = message.stamp if first_stamp is None else first_stamp
             yield message
 
-    for result in pipeline.run(watched(), warn):
-        if isinstance(result, BrakeEvent):
-            tabulator.add_event(result)
-        else:
-            tabulator.add(
-                result.traffic,
-                result.styles,
-                result.tendencies,
-                result.predictions,
-                result.plan.decision,
-            )
-    tabulator.flush(first_stamp)
+    name, guard = run.prefix + source.name, run.parameters.planner
+    with closing(RecordingWriter(emit, name, source.names, guard)) as writer:
+        for result in pipeline.run(watched(source.messages()), writer.warn):
+            if isinstance(result, BrakeEvent):
+                writer.tabulator.add_event(result)
+            else:
+                writer.tabulator.add(
+                    result.traffic,
+                    result.styles,
+                    result.tendencies,
+                    result.predictions,
+                    result.plan.decision,
+                )
+        writer.tabulator.flush(first_stamp)
+        return writer.summary(source.ego_id, source.road, source.notes)

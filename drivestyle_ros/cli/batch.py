@@ -1,13 +1,12 @@
 """Many inputs replayed into one folder: in parallel, past bad files, and resuming when rerun."""
 
 import hashlib
-import os
 import re
 import shutil
 import traceback
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +16,11 @@ from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.formats import highd
-from drivestyle_ros.io.inputs import distinct_recordings
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.pipeline_inputs import PipelineParameters
-from drivestyle_ros.replay import replay_to_folder
+from drivestyle_ros.replay import prefixed, replay_to_folder, shared_out, warm_up
 from drivestyle_ros.report.folder import SUMMARY, merge, read_summary, write_summary
+from drivestyle_ros.report.page import write_page
 from drivestyle_ros.report.tables import TABLES
 
 _OUTPUTS = {SUMMARY, "report.html", *(f"{name}.csv" for name in TABLES)}
@@ -58,7 +57,9 @@ def replay_files(
     claim.require_own(_OUTPUTS)
     try:
         waiting = [job for job in jobs if not job.part.exists()]
-        errors = (workers or Workers()).map(_replay, waiting, "inputs")
+        paths = [job.path for job in waiting]
+        across, within = shared_out(paths, parameters, workers or Workers(0))
+        errors = across.map(partial(_replay, within), waiting, "inputs", warm_up)
     finally:
         if list(out.iterdir()) == [claim.file.parent] and len(list(parts.iterdir())) == 1:
             shutil.rmtree(parts)  # it holds only the claim
@@ -83,14 +84,9 @@ def replay_files(
 def _jobs(
     inputs: Sequence[Path], parts: Path, options: InputOptions, parameters: PipelineParameters
 ) -> list[_Job]:
-    paths = [Path(os.path.abspath(file)) for file in distinct_recordings(inputs, copies=True)]
-    namesakes = Counter(path.name.partition(".")[0] for path in paths)
-    common = os.path.commonpath([path.parent for path in paths])
     named = _versions(_named_files(options, parameters))
     jobs = []
-    for path in paths:
-        ambiguous = namesakes[path.name.partition(".")[0]] > 1
-        prefix = f"{path.relative_to(common)}:" if ambiguous else ""
+    for path, prefix in prefixed(inputs).items():
         held = sorted(path.iterdir()) if path.is_dir() else [path, *highd.companions(path)]
         # A part is redone if a file that it was made from has changed since.
         asked, read = (path, prefix, options, parameters), (__version__, _versions(held), named)
@@ -117,11 +113,11 @@ def _digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def _replay(job: _Job) -> str:
+def _replay(workers: Workers, job: _Job) -> str:
     """The reason for a failure, or nothing."""
     try:
         with staged(job.part) as draft:
-            replay_to_folder(job.path, job.prefix, draft, job.options, job.parameters)
+            replay_to_folder(job.path, job.prefix, draft, job.options, job.parameters, workers)
     except (InputError, OSError) as error:
         return str(error) if job.path.name in str(error) else f"{job.path}: {error}"
     except Exception:  # or every rerun would stop at the same file
@@ -136,8 +132,6 @@ def _publish(
     names: Mapping[Path, str],
     claim: Claim,
 ) -> dict[str, Any]:
-    from drivestyle_ros.report.page import write_page  # not at the top: it loads Numba
-
     draft = claim.file.with_name(".merged")
     shutil.rmtree(draft, ignore_errors=True)
     if len(finished) == 1 and not failures:

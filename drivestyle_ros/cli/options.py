@@ -50,7 +50,7 @@ class Commands:
             require_unused(folder)
             arguments.inputs = distinct(arguments.inputs)
             outcome = run(arguments)
-            outcome.save(folder)
+            outcome.save(folder, arguments.figures)
             print(outcome.as_json() if arguments.json else outcome.as_text())
             print(f"Wrote tables and figures to {folder}", file=sys.stderr)
 
@@ -60,12 +60,18 @@ class Commands:
             "--out", type=Path, metavar="DIR", help=f"a new folder (default: evaluation-{name}-N)"
         )
         parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+        parser.add_argument(
+            "--figures", choices=("png", "pdf", "svg"), default="png", help="default: png"
+        )
         add_workers(parser)
         return parser
 
 
-def add_workers(parser: ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=at_least(1), default=1, help="worker processes")
+def add_workers(parser: ArgumentParser, jobs: int = 1) -> None:
+    default = jobs or "one a core, up to 4"
+    parser.add_argument(
+        "--jobs", type=at_least(1), default=jobs, help=f"processes (default: {default})"
+    )
     parser.add_argument("--scheduler", default="", metavar="ADDRESS", help="a Dask scheduler")
 
 

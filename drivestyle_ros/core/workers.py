@@ -1,44 +1,53 @@
-"""The same independent jobs in this process, in local workers or on a Dask cluster."""
+"""The same independent jobs in this process, in several or on a Dask cluster."""
 
-import multiprocessing
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from threading import RLock
 
+from polars import thread_pool_size
+from tqdm import tqdm
+
+from drivestyle_ros.core.sharing import shared_map
 from drivestyle_ros.errors import InputError
+
+MAX_UNASKED = 4  # processes; each holds a whole input in memory
+
+tqdm.set_lock(RLock())  # its own is a semaphore, which needs a process to watch over it
+
+
+def progress[Item](items: Iterable[Item] | None, label: str, count: int) -> "tqdm[Item]":
+    """A bar, on a terminal only and after a second."""
+    return tqdm(items, label, count, leave=False, disable=None, delay=1)
 
 
 @dataclass(frozen=True)
 class Workers:
-    jobs: int = 1
+    jobs: int = 1  # 0: one for each core
     scheduler: str = ""
 
     def map[Job, Result](
-        self, work: Callable[[Job], Result], items: Sequence[Job], label: str
+        self,
+        work: Callable[[Job], Result],
+        items: Sequence[Job],
+        label: str,
+        prepare: Callable[[], object] | None = None,
     ) -> list[Result]:
-        """Results in the order of `items`, with a progress bar on a terminal."""
-        from tqdm import tqdm
+        """Results in the order of `items`, with a progress bar on a terminal.
 
-        def collected(results: Iterator[Result]) -> list[Result]:
-            return list(tqdm(results, label, len(items), leave=False, disable=None, delay=1))
-
-        if not self.scheduler and min(self.jobs, len(items)) <= 1:
-            return collected(map(work, items))
-        with self._executor() as executor:
-            return collected(executor.map(work, items))
-
-    @contextmanager
-    def _executor(self) -> Iterator[Executor]:
-        if not self.scheduler:
-            # Forking a process that has started Polars or Numba threads can deadlock.
-            context = multiprocessing.get_context("spawn")
-            with ProcessPoolExecutor(self.jobs, context) as pool:
-                yield pool
-            return
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise InputError("--scheduler needs: pip install 'drivestyle_ros[dask]'") from error
-        with Client(self.scheduler) as client:
-            yield client.get_executor(pure=False)
+        A further local process calls `prepare` before it is given a job.
+        """
+        with progress(None, label, len(items)) as bar:
+            if not self.scheduler:
+                cores = thread_pool_size()  # it knows of a container's limits
+                processes = min(self.jobs or min(cores, MAX_UNASKED), len(items))
+                return shared_map(work, items, processes, prepare, bar.update)
+            try:
+                from distributed import Client
+            except ImportError as error:
+                raise InputError("--scheduler needs: pip install 'drivestyle_ros[dask]'") from error
+            with Client(self.scheduler) as client:
+                results = []
+                for result in client.get_executor(pure=False).map(work, items):
+                    results.append(result)
+                    bar.update()
+                return results

@@ -33,14 +33,14 @@ class Outcome:
         tables = [f"{name}\n{table_text(table)}" for name, table in self._frames().items()]
         return "\n\n".join([f"Data: {self.data}", *tables])
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, figures: str = "png") -> None:
         with staged(folder) as draft:
             draft.mkdir()
             (draft / "results.json").write_text(self.as_json() + "\n", encoding="utf-8")
             for name, table in self._frames().items():
                 write_csv(table, draft / f"{name}.csv")
             for name, plot in self.plots.items():
-                plot.savefig(draft / f"{name}.png", dpi=110, bbox_inches="tight")
+                plot.savefig(draft / f"{name}.{figures}", dpi=110, bbox_inches="tight")
 
     def _frames(self) -> dict[str, pl.DataFrame]:
         tables = {**self.tables, "timings": self.timings} if self.timings else self.tables

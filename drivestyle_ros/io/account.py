@@ -55,6 +55,11 @@ class Account:
         return values
 
 
+def remarks_on(account: dict[str, Any]) -> list[str]:
+    dropped = [f"{count} rows dropped: {reason}" for reason, count in account["dropped"].items()]
+    return [*account["notes"], *dropped]
+
+
 def describe_account(account: dict[str, Any]) -> str:
     counts = [f"{account['used']:,} used", f"{account['duplicate']:,} duplicate"]
     counts += [f"{count:,} dropped ({reason})" for reason, count in account["dropped"].items()]

@@ -10,7 +10,7 @@ import polars as pl
 
 from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.account import Account, remarks_on
 from drivestyle_ros.io.ego import with_egos
 from drivestyle_ros.io.formats import fcd, highd, ngsim
 from drivestyle_ros.io.formats.assembly import Assembler
@@ -61,16 +61,20 @@ def recording_from_table(
     name: str = "table",
 ) -> Recording:
     """From a pandas or Polars DataFrame. `mapping` has the keys of a column mapping file."""
-    options, account = options or InputOptions(), Account(name)
-    given = _mapping(options) if mapping is None else ColumnMapping.checked(mapping, "mapping")
-    found = _recordings(_open_frame(table, account), name, given, options, account)
-    found = [
-        item for item in with_egos(found, options.ego, name) if item.ego_id in item.ids
-    ] or found
+    dataset = dataset_from_table(table, options or InputOptions(), mapping, name)
+    found = [item for item in dataset.recordings if item.ego_id in item.ids] or dataset.recordings
     if len(found) > 1:
         raise InputError(f"{name}: holds {len(found)} recordings; pass one, or name its ego")
-    dropped = [f"{count} rows dropped: {reason}" for reason, count in account.dropped.items()]
-    return replace(found[0], notes=(*found[0].notes, *account.notes, *dropped))
+    return replace(found[0], notes=(*found[0].notes, *remarks_on(dataset.account)))
+
+
+def dataset_from_table(
+    table: Any, options: InputOptions, mapping: Mapping[str, Any] | None, name: str = "table"
+) -> Dataset:
+    account = Account(name)
+    given = _mapping(options) if mapping is None else ColumnMapping.checked(mapping, "mapping")
+    found = _recordings(_open_frame(table, account), name, given, options, account)
+    return Dataset(list(with_egos(found, options.ego, name)), account.as_dict())
 
 
 def tables_in(folder: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.datasets import read_dataset, tables_in
+from drivestyle_ros.io.datasets import Dataset, read_dataset, tables_in
 from drivestyle_ros.io.formats.can_logs import is_can_log, read_can_log
 from drivestyle_ros.io.formats.highd import tracks_of
 from drivestyle_ros.io.parameters import InputOptions
@@ -16,7 +16,7 @@ from drivestyle_ros.io.source import CanFilter, CountedStream, Input, Source
 from drivestyle_ros.pipeline_inputs import Message
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
-__all__ = ["Input", "Source", "expand_inputs", "open_input"]
+__all__ = ["Input", "Source", "as_input", "expand_inputs", "open_input"]
 
 _BAG_FILES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 _BAG_INDEX = "metadata.yaml"
@@ -41,7 +41,10 @@ def open_input(
         return open_bag(path, name, options, wants)
     if path.is_file() and is_can_log(path):
         return _open_can_log(path, options, wants)
-    dataset = read_dataset(path, options)
+    return as_input(read_dataset(path, options))
+
+
+def as_input(dataset: Dataset) -> Input:
     sources = []
     for item in dataset.recordings:
         if line := item.reference_line:

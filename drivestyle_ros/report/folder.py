@@ -121,14 +121,18 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return summary
 
 
+def join_tables(part: Path, folder: Path) -> None:
+    """Appends the tables in `part` to those in `folder`."""
+    for name in (f"{table}.csv" for table in TABLES):
+        with (folder / name).open("ab") as joined, (part / name).open("rb") as table:
+            if joined.tell():
+                table.readline()
+            shutil.copyfileobj(table, joined)
+
+
 def merge(parts: Sequence[Path], folder: Path, failures: Sequence[dict[str, Any]]) -> None:
-    for name in TABLES:
-        with (folder / f"{name}.csv").open("wb") as merged:
-            for part in parts:
-                with (part / f"{name}.csv").open("rb") as table:
-                    if merged.tell():
-                        table.readline()
-                    shutil.copyfileobj(table, merged)
+    for part in parts:
+        join_tables(part, folder)
     summaries = [read_summary(part) for part in parts]
     write_summary(
         folder,

@@ -16,7 +16,7 @@ def register(commands: Commands) -> None:
         "replay",
         "Run the whole pipeline on data sets, bags or CAN logs",
         "drivestyle replay us101.txt --ego 12 --out results\n"
-        "  drivestyle replay highD/*_tracks.csv --jobs 4 --out results\n"
+        "  drivestyle replay highD/*_tracks.csv --out results\n"
         "  drivestyle replay drive.log --vehicle ford --dbc ford_lincoln_base_pt.dbc --out results",
         _replay,
     )
@@ -29,7 +29,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--dbc", metavar="FILE", help="DBC file for CAN frames")
     parser.add_argument("--can-bus", metavar="BUS", help="the brake's, if several use its id")
     add_input_options(parser)
-    add_workers(parser)
+    add_workers(parser, jobs=0)
 
 
 def _replay(arguments: Namespace) -> None:
