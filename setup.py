@@ -28,6 +28,7 @@ setup(
     extras_require={
         "sumo": ["libsumo>=1.28"],
         "highway": ["highway-env>=1.12.2"],
+        "lanelet2": ["simple-lanelet2>=1.2.3"],
         "dask": ["distributed"],
     },
     entry_points={"console_scripts": ["drivestyle = drivestyle_ros.cli.main:main"]},

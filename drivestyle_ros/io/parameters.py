@@ -16,7 +16,12 @@ TWISTS = ("geometry_msgs/msg/TwistStamped", "geometry_msgs/msg/TwistWithCovarian
 class SceneParameters(Parameters):
     """The road and the ego, which other people's messages and tables do not describe."""
 
-    road: str = path_parameter("YAML file of lane boundaries and types, in place of the input's")
+    road: str = path_parameter("Lanelet2 map (.osm) or YAML file of lanes, in place of the input's")
+    map_origin: str = parameter(
+        "",
+        "Latitude,longitude of x = y = 0, for a map that is not Autoware's or a data set's",
+        "deg",
+    )
     lane_widths: str = parameter(
         "", "Widths of the driving lanes from the left, such as 3.5,3.5; a short road file", "m"
     )

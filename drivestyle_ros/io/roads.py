@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.maps.origin import Origin
 from drivestyle_ros.io.parameters import SceneParameters
 from drivestyle_ros.traffic.road import LaneType, Road, RoadType
 
 if TYPE_CHECKING:
+    from drivestyle_ros.io.maps.network import Network
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 LANE_WIDTH = 3.6576  # m, 12 ft
@@ -27,6 +29,10 @@ MAX_SPEED_LIMIT = 45.0  # m/s; above any road's, so a larger number is in km/h o
 def given_road(options: SceneParameters) -> Road | None:
     if options.road and options.lane_widths:
         raise InputError("give either a road file or lane widths, not both")
+    if options.map_origin and not has_map(options):
+        raise InputError("map_origin is for a road that is a Lanelet2 map (.osm)")
+    if has_map(options):
+        return None
     if options.road:
         values = read_yaml(Path(options.road))
         return road_from(values, options.road, options.reference_lane)
@@ -34,6 +40,26 @@ def given_road(options: SceneParameters) -> Road | None:
         values = {"lane_widths": options.lane_widths}
         return road_from(values, "lane widths", options.reference_lane)
     return None
+
+
+def has_map(options: SceneParameters) -> bool:
+    return options.road.lower().endswith(".osm")
+
+
+def given_map(options: SceneParameters, origin: Origin | None = None) -> Network | None:
+    """`origin` is the input's own."""
+    if not has_map(options):
+        return None
+    if options.reference_line or getattr(options, "reference_line_topic", ""):
+        raise InputError("give either a map or a reference line, not both")
+    from drivestyle_ros.io.maps.osm import read_map
+
+    if options.map_origin:
+        degrees = _numbers(vars(options), "map_origin")
+        if len(degrees) != 2 or not (abs(degrees[0]) <= 90 and abs(degrees[1]) <= 180):
+            raise InputError(f"map_origin {options.map_origin!r} is not like 49.0,8.4")
+        origin = Origin(degrees[0], degrees[1])
+    return read_map(Path(options.road), origin)
 
 
 def given_line(options: SceneParameters) -> ReferenceLine | None:

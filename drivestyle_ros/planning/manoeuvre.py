@@ -28,6 +28,7 @@ class Manoeuvre:
         self.motive = ""
         self.duration = 0.0  # s
         self._cooldown = round(cooldown * SECOND)
+        self._road = Road()  # whose lane numbers these are
         self._lane = 0
         self._waited = 0.0  # s in this phase
         self._start_d = 0.0
@@ -75,19 +76,18 @@ class Manoeuvre:
         `progress` is the time since the last frame, less at a crawl, when a change takes longer.
         """
         self._waited += progress
+        if road.boundaries != self._road.boundaries and self._renumber(stamp, road, lane):
+            return self.side
         if lane != self._seen_in:
             self._crossed, self._seen_in = (self._seen_in, stamp), lane
         origin, target = self._lane, self._lane + self.side
-        if self.phase is Phase.KEEPING or lane not in (origin, target) or target > road.lanes:
+        under_way = self.phase is not Phase.KEEPING and origin and 0 < target <= road.lanes
+        if not under_way or lane not in (origin, target):
             changed = bool(origin and lane and lane != origin)
             if changed or self.phase is not Phase.KEEPING:
                 self._end(stamp, self._cooldown, "cooldown")
             self._lane = lane
             return (RIGHT if lane > origin else LEFT) if changed else 0
-        if origin > road.lanes:
-            self._lane = lane
-            self._end(stamp, self._cooldown, "cooldown")
-            return 0
         waited = self._waited
         to_line = (d - road.boundaries[min(origin, target)]) * self.side
         moved = (self._start_d - d) * self.side > MOVED
@@ -108,6 +108,18 @@ class Manoeuvre:
         elif lane == origin and (to_line > NO_RETURN + MOVED or waited > self.duration):
             self._end(stamp, IGNORED_PAUSE, "not_followed")
         return 0
+
+    def _renumber(self, stamp: int, road: Road, lane: int) -> bool:
+        """Whether a change is over because the lane that it left is gone."""
+        now = dict(enumerate(road.renumbered(self._road).tolist()))
+        target = now.get(self.target_lane)
+        self._road, self._lane, self._seen_in = road, now[self._lane], now[self._seen_in]
+        self._crossed = now[self._crossed[0]], self._crossed[1]
+        if self._lane or not lane or lane != target:
+            return False
+        self._lane = self._seen_in = lane
+        self._end(stamp, self._cooldown, "cooldown")
+        return True
 
     def _end(self, stamp: int, pause: int, reason: str) -> None:
         self.phase, self._pause = Phase.KEEPING, (stamp + pause, reason)

@@ -29,7 +29,7 @@ from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic
-from drivestyle_ros.traffic.road import Road
+from drivestyle_ros.traffic.road import LaneType, Road
 
 MAX_FRAME_GAP = 1.55  # s
 OWN_CHANGE = 0.5  # m/s of lateral speed that show the ego is changing lane by itself
@@ -253,7 +253,10 @@ class Planner:
             if gate.clear:
                 return gate.because(manoeuvre.motive)
             centre, reach = road.centre(manoeuvre.target_lane), self._surroundings.range_behind
-            if gate.margin < 0 and may_go_on(scene, centre, rules, reach):
+            # A map says so of a lane behind a line that is about to turn solid.
+            closing = road.lane_types[manoeuvre.target_lane - 1] == LaneType.AUXILIARY
+            passing = gate.margin < 0 or (closing and gate.reason == "lane_unavailable")
+            if passing and may_go_on(scene, centre, rules, reach):
                 return Verdict(manoeuvre.motive)
             manoeuvre.abort()
             self._abort = gate

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from drivestyle_ros.core.arrays import Floats
+from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.errors import InputError
 
 MAX_LANES = 32
@@ -70,6 +70,14 @@ class Road:
 
     def end(self, lane: int) -> float:
         return self.lane_ends[lane - 1] if self.lane_ends else math.inf
+
+    def renumbered(self, before: "Road") -> Ints:
+        """For each lane number of an earlier road, that of the same lane now; 0 if it is gone.
+
+        Numbers shift when a lane begins or ends on the left, while d stays.
+        """
+        centres = (before.edges[:-1] + before.edges[1:]) / 2
+        return np.append(0, np.searchsorted(-self.edges, -centres) % (self.lanes + 1))
 
     def may_enter(self, lane: int) -> bool:
         return 1 <= lane <= self.lanes and self.lane_types[lane - 1] == LaneType.DRIVING

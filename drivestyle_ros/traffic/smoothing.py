@@ -14,6 +14,7 @@ from drivestyle_ros.traffic.kalman import POSITION, SPEED
 from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.neighbours import find_neighbours, lane_at
 from drivestyle_ros.traffic.parameters import SmoothingParameters
+from drivestyle_ros.traffic.road import Road
 from drivestyle_ros.traffic.sizes import CAR_LENGTH, USUAL_SIZE
 from drivestyle_ros.traffic.slip import SlipCheck
 
@@ -58,6 +59,7 @@ class Smoother:
         self._stamp: int | None = None
         self._slip = SlipCheck(given.position_noise)
         self.warning = ""  # why no state of the last frame is valid, if that is so
+        self._road = Road()
         self._periods: deque[int] = deque(maxlen=5)
 
     def step(self, tracks: Tracks) -> Traffic:
@@ -66,6 +68,9 @@ class Smoother:
         if (hole := self._allowed_hole(tracks.stamp)) != self._memory.keep:
             self._settings["max_hole"] = self._memory.keep = hole
         self._stamp = tracks.stamp
+        if tracks.road.boundaries != self._road.boundaries:
+            lanes = self._memory.state["lane"]
+            lanes[:], self._road = tracks.road.renumbered(self._road)[lanes], tracks.road
         rows, elapsed = self._memory.visit(tracks.stamp, tracks.ids)
         columns = _smooth(
             self._memory.state,
