@@ -12,13 +12,13 @@ from drivestyle_ros.core.yaml_files import read_yaml
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account, remarks_on
 from drivestyle_ros.io.ego import with_egos
-from drivestyle_ros.io.formats import fcd, highd, ngsim
+from drivestyle_ros.io.formats import drone_sets, fcd, highd, ngsim
 from drivestyle_ros.io.formats.assembly import Assembler
 from drivestyle_ros.io.formats.can_logs import is_can_log
 from drivestyle_ros.io.formats.mapping import ColumnMapping
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.io.roads import given_line, given_road
+from drivestyle_ros.io.roads import given_line, given_map, given_road
 from drivestyle_ros.io.tables.cells import frame_rows
 from drivestyle_ros.io.tables.header import Column, find_header, plain_name
 from drivestyle_ros.io.tables.reader import read_chunks, read_parquet
@@ -35,7 +35,7 @@ class Dataset:
 
 
 def read_dataset(path: Path | str, options: InputOptions | None = None) -> Dataset:
-    """NGSIM, highD, SUMO's FCD, this package's own table or a mapped one; or a folder of them."""
+    """A known data set, this package's own table or a mapped one; or a folder of them."""
     path, options = Path(path), options or InputOptions()
     total, recordings = Account(str(path)), []
     if not (files := tables_in(path) if path.is_dir() else [highd.tracks_of(path)]):
@@ -104,6 +104,7 @@ def _open_file(path: Path, mapping: ColumnMapping, account: Account) -> _Opened:
     if path.suffix.lower() == ".parquet":
         return _open_frame(read_parquet(path), account)
     known = [*ngsim.COLUMNS, *highd.COLUMNS, *mapping.table_columns()]
+    known += [*drone_sets.INTERACTION_COLUMNS, *drone_sets.EXID.table_columns()]
     header = find_header(path, known, ngsim.HEADERLESS)
     return header.names, lambda columns: pl.concat(
         read_chunks(path, columns, account, ngsim.HEADERLESS)
@@ -113,10 +114,21 @@ def _open_file(path: Path, mapping: ColumnMapping, account: Account) -> _Opened:
 def _recordings(
     opened: _Opened, name: str, mapping: ColumnMapping, options: InputOptions, account: Account
 ) -> list[Recording]:
-    (header, read), into = opened, Assembler(account, given_road(options), given_line(options))
+    (header, read), road, origin = opened, given_road(options), None
     names, mapped = set(map(plain_name, header)), mapping != ColumnMapping() or options.columns
+    rows = None
+    if not mapped and names >= {"trackid", "xcenter"}:
+        account.format, rows = "exiD", read(drone_sets.EXID.table_columns())
+        rows, rate, origin = drone_sets.with_exid_meta(rows, Path(account.file), account)
+        mapping = replace(drone_sets.EXID, frame_rate=rate)
+    elif not mapped and names >= {"trackid", "timestampms", "agenttype"}:
+        account.format, mapping = "INTERACTION", drone_sets.INTERACTION
+        rows = read(drone_sets.INTERACTION_COLUMNS)
+    into = Assembler(account, road, given_line(options), given_map(options, origin), options.ego)
     found: Iterator[Recording]
-    if not mapped and names & {"localx", "localy", "globaltime"} and "s" not in names:
+    if rows is not None:
+        found = into.recordings(name, rows, mapping)
+    elif not mapped and names & {"localx", "localy", "globaltime"} and "s" not in names:
         account.format = "NGSIM"
         found = ngsim.read_ngsim(read(ngsim.COLUMNS), name, options.units, into)
     elif not mapped and names >= {"xvelocity", "height"}:

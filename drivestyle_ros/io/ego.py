@@ -22,13 +22,15 @@ def with_egos(recordings: Sequence[Recording], wanted: int, place: object) -> It
         if wanted != NO_VEHICLE:
             ego, why = wanted, "as asked"
         elif recording.ego_id != NO_VEHICLE:
-            ego, why = recording.ego_id, "as the input says"
+            ego, why = recording.ego_id, recording.why_ego
         else:
             ego = _best_placed(recording)
             why = "chosen as the car that is longest among traffic and lanes to take"
         name = recording.names.get(ego, ego)
         note = f"ego {name}, {why}"
-        if ego not in recording.ids:
+        if recording.roads and ego != recording.ego_id:
+            ego, note = NO_VEHICLE, f"no ego: vehicle {name} drives on another road"
+        elif ego not in recording.ids:
             ego, note = NO_VEHICLE, f"no ego: vehicle {name} is not in this recording"
         yield _on_its_lap(replace(recording, ego_id=ego, notes=(note, *recording.notes)))
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,6 +39,9 @@ class Recording:
     notes: tuple[str, ...] = ()
     names: Mapping[int, str] = field(default_factory=dict)  # of the ids that stand for text
     reference_line: ReferenceLine | None = None
+    # From a map: the ego's roads, each with the stamp from which it replaces `road`.
+    roads: tuple[tuple[int, Road], ...] = ()
+    why_ego: str = "as the input says"
 
     def frame_bounds(self) -> Ints:
         """Frame k is rows `bounds[k]:bounds[k + 1]`."""
@@ -49,4 +54,6 @@ class Recording:
         columns = [getattr(self, name) for name in ("ids", "kind", *MEASURES)]
         for rows in map(slice, bounds, bounds[1:]):
             stamp = int(self.stamps[rows.start])
-            yield Tracks(stamp, self.ego_id, self.road, *[column[rows] for column in columns])
+            k = bisect_right(self.roads, stamp, key=itemgetter(0))
+            road = self.roads[k - 1][1] if k else self.road
+            yield Tracks(stamp, self.ego_id, road, *[column[rows] for column in columns])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,8 +13,16 @@ import polars as pl
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.formats import directions, lanes, physics
-from drivestyle_ros.io.formats.mapping import CENTRE_AHEAD, ONCE, ColumnMapping, coded, labels
+from drivestyle_ros.io.formats.mapping import (
+    CENTRE_AHEAD,
+    ONCE,
+    ColumnMapping,
+    coded,
+    in_plane,
+    labels,
+)
 from drivestyle_ros.io.formats.physics import STAMP, STEP
+from drivestyle_ros.io.formats.plane import projected
 from drivestyle_ros.io.ids import vehicle_id, vehicle_names
 from drivestyle_ros.io.recording import MEASURES, Recording
 from drivestyle_ros.io.roads import road_from
@@ -22,6 +31,7 @@ from drivestyle_ros.traffic.road import Road
 from drivestyle_ros.traffic.sizes import USUAL_SIZE
 
 if TYPE_CHECKING:
+    from drivestyle_ros.io.maps.network import Network
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 MAX_RECORDINGS = 10_000
@@ -29,14 +39,18 @@ UNTIMED = "no time or no id"
 _LAST_STAMP = 2**31 * SECOND  # ROS keeps seconds in 32 bits
 _LENGTH = pl.col("length").fill_null(pl.lit(pl.Series(USUAL_SIZE[:, 0])).gather(pl.col("kind")))
 
+type _Carriageway = tuple[str, lanes.Fit, dict[str, Any]]  # name's end; more of its `Recording`
+
 
 @dataclass(frozen=True)
 class Assembler:
-    """`road` and `line` are the user's."""
+    """All but the account are the user's."""
 
     account: Account
     road: Road | None
     line: ReferenceLine | None
+    network: Network | None = None
+    ego: int = NO_VEHICLE
 
     def recordings(
         self,
@@ -54,8 +68,14 @@ class Assembler:
             rows = rows.with_columns(
                 coded("vehicle_id", {text: vehicle_id(text) for text in texts})
             )
-        only_lanes = "d" not in rows and "y" not in rows
-        rows = mapping.apply(rows, self.line, account).rename({"vehicle_id": "id"})
+        only_lanes, has_course = (
+            "d" not in rows and "y" not in rows,
+            bool(self.line or self.network),
+        )
+        planar = in_plane(rows, has_course)
+        if self.network and not planar:
+            raise InputError(f"{account.file}: a map needs x and y; name them with --columns")
+        rows = mapping.apply(rows, has_course, account).rename({"vehicle_id": "id"})
         rows = account.keep(rows, (STAMP + pl.col("id")).is_not_null(), UNTIMED)
         for (label,), part in groups(rows, account.file, recording=""):
             once = _given_once(part, account.file)
@@ -63,35 +83,71 @@ class Assembler:
             road = self.road or (road_from(once, account.file) if "boundaries" in once else None)
             if only_lanes:
                 part = lanes.at_centres(part, road, account)
-            part = self._checked(part.drop(ONCE, strict=False), mapping, feet_assumed)
-            account.used += len(part)
-            ways = list(directions.carriageways(part, road, account))
-            for sign, way in ways:
-                if road and sign > 0:
-                    fit = lanes.Fit(road, way)
-                else:
-                    fit = lanes.mirrored(road, way) or find_road(way)
-                line = self.line.reversed() if self.line and sign < 0 else self.line
-                suffix = ("forward" if sign > 0 else "backward") if len(ways) > 1 else ""
+            part = _in_order(part.drop(ONCE, strict=False), account)
+            if self.network:
+                found = self._on_map(part, mapping, self.network, ego)
+            else:
+                found = self._along_line(part, mapping, road, planar, find_road, feet_assumed)
+            for suffix, fit, others in found:
                 title = "_".join(filter(None, (name, label, suffix)))
-                yield self._recording(title, fit, ego_id=ego, names=names, reference_line=line)
+                yield self._recording(title, fit, **{"ego_id": ego, "names": names, **others})
 
-    def _checked(self, rows: pl.DataFrame, mapping: ColumnMapping, feet: bool) -> pl.DataFrame:
-        rows = _one_state_each(rows, self.account)
-        rows = rows.with_columns(STAMP - STAMP.min().clip(upper_bound=0))
-        if rows.select(STAMP.max()).item() >= _LAST_STAMP:
-            raise InputError(
-                f"{self.account.file}: a time lies after the year 2037; check its unit"
-            )
-        pieces = physics.stretches(rows)
-        rows = _in_shared_frames(directions.with_ways(rows, pieces), self.account)
-        facing = pl.when(directions.WAY < 0).then(-1).otherwise(1)
-        rows = rows.with_columns(pl.col("s") + facing * _LENGTH * CENTRE_AHEAD[mapping.position])
-        physics.check(rows, pieces, feet, self.account)
-        if "leader" in rows:  # a spacing stands in only for a leader that the table leaves out
-            own, led = (STAMP.hash(1) ^ pl.col(key).hash(2) for key in ("id", "leader"))
-            rows = rows.with_columns(spacing=pl.when(~led.is_in(own.implode())).then("spacing"))
-        return rows.select("stamp", "id", "kind", "lane", "way", *MEASURES)
+    def _along_line(
+        self,
+        rows: pl.DataFrame,
+        mapping: ColumnMapping,
+        road: Road | None,
+        planar: bool,
+        find_road: Callable[[pl.DataFrame], lanes.Fit],
+        feet_assumed: bool,
+    ) -> Iterator[_Carriageway]:
+        account, line = self.account, self.line
+        if planar and not line:
+            from drivestyle_ros.io.formats.fitted_line import fitted_line
+
+            line = fitted_line(rows, road)
+            course = "fitted to the tracks" if line else "taken to run straight along x"
+            account.note(f"no reference line or map: the road is {course}")
+        fitted = line is not self.line
+        placed = (
+            line.to_road(rows["s"].to_numpy(), rows["d"].to_numpy()) if line and planar else None
+        )
+        rows = _checked(projected(rows, placed), mapping, feet_assumed, account)
+        account.used += len(rows)
+        if fitted and mapping.lateral == "right":
+            line = None  # it lies in the mirror image of the table's plane
+        ways = list(directions.carriageways(rows, None if fitted else road, account))
+        for sign, way in ways:
+            if road and fitted:
+                fit = lanes.laid_on_traffic(road, way, sign)
+            elif road and sign > 0:
+                fit = lanes.Fit(road, way)
+            else:
+                fit = lanes.mirrored(road, way) or find_road(way)
+            suffix = ("forward" if sign > 0 else "backward") if len(ways) > 1 else ""
+            yield suffix, fit, {"reference_line": line.reversed() if line and sign < 0 else line}
+
+    def _on_map(
+        self, rows: pl.DataFrame, mapping: ColumnMapping, network: Network, own_ego: int
+    ) -> Iterator[_Carriageway]:
+        from drivestyle_ros.io.formats import on_map
+
+        account, wanted = self.account, own_ego if self.ego == NO_VEHICLE else self.ego
+        # Cars turn off on a map, as in NGSIM's streets.
+        rows = rows.with_row_index("row").with_columns(street=True)
+        used, scratch = np.zeros(len(rows), np.bool_), Account(account.file)
+        check = partial(_checked, mapping=mapping, feet=False, account=scratch)
+        drives = list(on_map.carriageways(rows, network, wanted, check, account.file))
+        for number, (ego, drive) in enumerate(drives, 1):
+            used[drive.rows["row"]] = True
+            others = {"ego_id": ego, "roads": drive.roads, "reference_line": drive.line}
+            if ego != own_ego:
+                others["why_ego"] = "chosen as the car that drives furthest beside other lanes"
+            yield f"road_{number}" * (len(drives) > 1), lanes.Fit(drive.road, drive.rows), others
+        account.used += int(used.sum())
+        account.drop(int((~used).sum()), "away from the map's roads, or superseded in its frame")
+        for text in scratch.notes:
+            account.note(text)
 
     def _recording(self, name: str, fit: lanes.Fit, **others: Any) -> Recording:
         rows = fit.rows.select("stamp", "id", "kind", *MEASURES).sort("stamp", maintain_order=True)
@@ -103,6 +159,27 @@ class Assembler:
         if count := np.count_nonzero(~(np.isfinite(made.s) & np.isfinite(made.d))):
             self.account.note(f"{name}: {count} rows have no position; their vehicles block gaps")
         return replace(made, notes=(fit.note,)) if fit.note else made
+
+
+def _in_order(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
+    rows = _one_state_each(rows, account).with_columns(STAMP - STAMP.min().clip(upper_bound=0))
+    if rows.select(STAMP.max()).item() >= _LAST_STAMP:
+        raise InputError(f"{account.file}: a time lies after the year 2037; check its unit")
+    return rows
+
+
+def _checked(
+    rows: pl.DataFrame, mapping: ColumnMapping, feet: bool, account: Account
+) -> pl.DataFrame:
+    pieces = physics.stretches(rows)
+    rows = _in_shared_frames(directions.with_ways(rows, pieces), account)
+    facing = pl.when(directions.WAY < 0).then(-1).otherwise(1)
+    rows = rows.with_columns(pl.col("s") + facing * _LENGTH * CENTRE_AHEAD[mapping.position])
+    physics.check(rows, pieces, feet, account)
+    if "leader" in rows:  # a spacing stands in only for a leader that the table leaves out
+        own, led = (STAMP.hash(1) ^ pl.col(key).hash(2) for key in ("id", "leader"))
+        rows = rows.with_columns(spacing=pl.when(~led.is_in(own.implode())).then("spacing"))
+    return rows.select("stamp", "id", "kind", "lane", "way", *MEASURES, "^(row|outside)$")
 
 
 def groups(rows: pl.DataFrame, file: str, **keys: Any) -> Iterator[tuple[Any, pl.DataFrame]]:

@@ -1,13 +1,15 @@
 """highD recordings: NN_tracks.csv, with NN_recordingMeta.csv and NN_tracksMeta.csv beside it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.formats.assembly import Assembler
 from drivestyle_ros.io.formats.mapping import ColumnMapping
 from drivestyle_ros.io.recording import Recording
@@ -22,12 +24,11 @@ COLUMNS = (
     Column("speed", ("xVelocity",), renamed=True),
 )
 _META = (
-    Column("frameRate"),
     Column("speedLimit", required=False),
     Column("upperLaneMarkings", kind=str),
     Column("lowerLaneMarkings", kind=str),
 )
-_CLASSES = (Column("id", kind=int), Column("class", kind=str))
+_CLASSES = (Column("id", ("trackId",), int), Column("class", kind=str))
 _PART = re.compile(r"(.*?)(recordingMeta|tracksMeta|tracks)(?=\W|$)", re.IGNORECASE)
 
 
@@ -55,23 +56,35 @@ def sibling(path: Path, part: str) -> Path | None:
     return next((file for file in sorted(path.parent.iterdir()) if part_of(file) == wanted), None)
 
 
-def read_highd(rows: pl.DataFrame, path: Path, name: str, into: Assembler) -> Iterator[Recording]:
-    """A recording for each carriageway. `rows` have `COLUMNS`."""
+def recording_meta(path: Path, columns: Sequence[Column]) -> tuple[Path, dict[str, Any]]:
+    """The meta file beside these tracks, and its `columns` and frameRate."""
     if not (meta_path := sibling(path, "recordingMeta")):
         raise InputError(
-            f"{path}: highD's frame rate and lanes are in {part_of(path)[0]}recordingMeta.csv, "
+            f"{path}: its frame rate and road are in {part_of(path)[0]}recordingMeta.csv, "
             "which is not beside it"
         )
-    meta = read_table(meta_path, _META).rows.row(0, named=True)
+    meta = read_table(meta_path, [Column("frameRate"), *columns]).rows.row(0, named=True)
     if not 0 < (meta["frameRate"] or 0) <= 1000:
         raise InputError(f"{meta_path}, line {meta['line']}: frameRate is {meta['frameRate']}")
+    return meta_path, meta
+
+
+def with_kinds(rows: pl.DataFrame, path: Path, account: Account) -> pl.DataFrame:
+    if not (classes_path := sibling(path, "tracksMeta")):
+        account.note("no tracksMeta file, so cars and trucks are not told apart")
+        return rows
+    classes = dict(read_table(classes_path, _CLASSES).rows.select("id", "class").iter_rows())
+    ids = pl.col("vehicle_id").cast(pl.Int64, strict=False)
+    return rows.with_columns(
+        kind=ids.replace_strict(classes, default=f"not in {classes_path.name}")
+    )
+
+
+def read_highd(rows: pl.DataFrame, path: Path, name: str, into: Assembler) -> Iterator[Recording]:
+    """A recording for each carriageway. `rows` have `COLUMNS`."""
+    meta_path, meta = recording_meta(path, _META)
     upper, lower = (_markings(meta_path, meta, side) for side in ("upper", "lower"))
-    if classes_path := sibling(path, "tracksMeta"):
-        classes = dict(read_table(classes_path, _CLASSES).rows.select("id", "class").iter_rows())
-        kind = pl.col("vehicle_id").replace_strict(classes, default=f"not in {classes_path.name}")
-        rows = rows.with_columns(kind=kind)
-    else:
-        into.account.note("no tracksMeta file, so cars and trucks are not told apart")
+    rows = with_kinds(rows, path, into.account)
     # x and y are the box's corner; y points down the picture, and the upper side runs to its left.
     x, y = pl.col("x") + pl.col("length") / 2, pl.col("y") + pl.col("width") / 2
     is_upper = y.median().over("vehicle_id").lt((upper[-1] + lower[0]) / 2).fill_null(False)

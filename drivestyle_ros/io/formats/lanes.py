@@ -58,6 +58,28 @@ def mirrored(road: Road | None, rows: pl.DataFrame) -> Fit | None:
     return Fit(made, rows, "the road is the mirror image of the given one")
 
 
+def laid_on_traffic(road: Road, rows: pl.DataFrame, sign: int) -> Fit:
+    """The given lanes, moved across to where the vehicles drive. Where that could be several
+    places, the leftmost traffic is in lane 1; so only lanes in use may be entered.
+    """
+    d = rows.filter(pl.col("way") > 0)["d"].drop_nulls().to_numpy()
+    if not len(d) or not road.lanes:
+        return Fit(Road(), rows, NO_ROAD)
+    d, centres = d[:: len(d) // 1000 + 1], (road.edges[:-1] + road.edges[1:]) / 2
+    shifts = np.median(d) - np.arange(road.edges[0], road.edges[-1], -0.05)
+    off = np.abs(d[:, None, None] - shifts[:, None] - centres).min(axis=2)
+    misfit = (np.minimum(off, LANE_WIDTH / 2) ** 2).mean(axis=0) + 0.002 * shifts
+    edges = (road.edges + shifts[misfit.argmin()]).round(3)
+    counts = np.bincount(np.searchsorted(-edges, -d), minlength=road.lanes + 2)
+    used = np.flatnonzero(counts > 0.01 * len(d))
+    seen = {k for k in range(used[0], used[-1] + 1) if road.may_enter(k)}
+    ends = road.lane_ends if sign > 0 else ()
+    made = Road(
+        tuple(edges.tolist()), in_use(seen, road.lanes), ends, road.speed_limit, road.road_type
+    )
+    return Fit(made, rows, "the given lanes are laid where the vehicles drive")
+
+
 def fitted_road(rows: pl.DataFrame) -> Fit:
     """Lanes may be numbered from either side, and from any number."""
     if len(some := sample(rows)):

@@ -1,4 +1,4 @@
-"""Which column of a table of tracks holds what, and how that becomes SI units in the road frame."""
+"""Which column of a table of tracks holds what, and how that becomes SI units."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
@@ -17,9 +17,6 @@ from drivestyle_ros.io.recording import MEASURES
 from drivestyle_ros.io.roads import ROAD_KEYS
 from drivestyle_ros.io.tables.header import Column
 from drivestyle_ros.traffic.frames import Kind
-
-if TYPE_CHECKING:
-    from drivestyle_ros.traffic.reference_line import ReferenceLine
 
 ONCE = ("ego_id", *(key for key in ROAD_KEYS if key != "lane_widths"))  # given in any one row
 LENGTHS = ("s", "d", "x", "y", "length", "width", "spacing")
@@ -102,10 +99,8 @@ class ColumnMapping:
             if self.columns.get(name, name not in taken)
         ]
 
-    def apply(
-        self, rows: pl.DataFrame, line: ReferenceLine | None, account: Account
-    ) -> pl.DataFrame:
-        """From columns named as the quantities, to `stamp`, `kind`, `lane` and `MEASURES`."""
+    def apply(self, rows: pl.DataFrame, has_course: bool, account: Account) -> pl.DataFrame:
+        """To `stamp`, `kind`, `lane` and `MEASURES`, with any x and y as s and d."""
         rows = rows.with_columns(
             self._stamps(rows, account.file),
             self._kinds(rows, account),
@@ -114,10 +109,10 @@ class ColumnMapping:
         if rows.schema.get("lane") == pl.String:  # the number at its end, as in SUMO's E0_1
             ends = {n: re.search(r"(^-\d{1,4}|\d{1,4})([.,]0*)?$", n) for n in labels(rows["lane"])}
             rows = rows.with_columns(coded("lane", {n: int(m[1]) for n, m in ends.items() if m}))
-        rows = self._in_road_frame(rows, line, account)
+        rows = self._positions(rows, has_course, account.file)
         absent = (name for name in (*MEASURES, "lane") if name not in rows)
         rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in absent)
-        return rows.drop("line", "time", "frame", "x", "y", "vx", "vy", strict=False)
+        return rows.drop("line", "time", "frame", "x", "y", strict=False)
 
     def _stamps(self, rows: pl.DataFrame, file: str) -> pl.Series:
         """To the microsecond, since a float has no finer digits at today's dates."""
@@ -149,28 +144,21 @@ class ColumnMapping:
         codes = {label: int(known[name]) for label, name in names.items() if name in known}
         return coded("kind", codes).fill_null(int(Kind.UNKNOWN)).cast(pl.UInt8)
 
-    def _in_road_frame(
-        self, rows: pl.DataFrame, line: ReferenceLine | None, account: Account
-    ) -> pl.DataFrame:
+    def _positions(self, rows: pl.DataFrame, has_course: bool, file: str) -> pl.DataFrame:
         left = 1.0 if self.lateral == "left" else -1.0
-        on_map, heading, stretch = "x" in rows and "y" in rows, pl.lit(0.0), pl.lit(1.0)
-        if on_map and line:
-            placed = line.to_road(rows["x"].to_numpy(), rows["y"].to_numpy())
-            s, d, heading, stretch = (pl.lit(pl.Series(a, nan_to_null=True)) for a in placed)
-            rows = rows.with_columns(s=s, d=d)
-        elif "s" in rows and "d" in rows:
-            rows = rows.with_columns(pl.col("d") * left)
-        elif on_map:
-            account.note("no reference line: the road is taken to run straight along x")
-            rows = rows.with_columns(s="x", d=pl.col("y") * left)
-        elif "s" not in rows or "lane" not in rows:
+        if in_plane(rows, has_course):
+            rows = rows.with_columns(s="x", d="y")
+            return rows if has_course else rows.with_columns(pl.col("^(d|vy)$") * left)
+        if "s" not in rows or ("d" not in rows and "lane" not in rows):
             raise InputError(
-                f"{account.file}: no columns s and d, nor x and y, nor s and lane; see --columns"
+                f"{file}: no columns s and d, nor x and y, nor s and lane; see --columns"
             )
-        if "vx" in rows and "vy" in rows:
-            along = pl.col("vx") * heading.cos() + pl.col("vy") * heading.sin()
-            rows = rows.with_columns(speed=along)
-        return rows.with_columns(pl.col("^speed$") * stretch)
+        return rows.with_columns(pl.col("^d$") * left)
+
+
+def in_plane(rows: pl.DataFrame, has_course: bool) -> bool:
+    """Whether x and y are used. With a line or a map, they outrank s and d."""
+    return "x" in rows and "y" in rows and (has_course or "s" not in rows or "d" not in rows)
 
 
 def labels(column: pl.Series) -> list[Any]:

@@ -52,7 +52,7 @@ def runs_like(line: ReferenceLine, points: Points, k: int) -> bool:
     needed = (
         s[(away > away[0] * 0.6) & (away < away[-1] * 0.6) | (np.abs(away) < NEAR)] - line.start
     )
-    covered = -2 * STEP < needed.min() and needed.max() < line.length + 2 * STEP
+    covered = needed.min() > -2 * STEP and needed.max() < line.length + 2 * STEP
     return bool(covered and np.abs(d[np.abs(away) < NEAR]).max() < ASTRAY)
 
 

@@ -29,7 +29,7 @@ class MapFollower:
 
     def __init__(self, network: Network, reach: float = REACH) -> None:
         self.line: ReferenceLine | None = None
-        self.laid_at = 0.0  # the ego's s when `line` was laid
+        self.s = self.laid_at = 0.0  # the ego's s now, and when `line` was laid
         self.road = Road()
         self._network, self._reach = network, reach
         self._own: Lanelet | None = None
@@ -46,7 +46,7 @@ class MapFollower:
 
     def _locate(self, x: float, y: float, heading: float) -> tuple[Lanelet | None, float]:
         """Where lanelets overlap, the ego keeps to its lane, and else to its carriageway."""
-        if not abs(x) + abs(y) + abs(heading) < 1e9:
+        if not abs(x) + abs(y) < 1e9:
             return None, 0.0
         own, found = self._own, []
         lane = [item for way in (AHEAD, BEHIND) for _, item in own.lane(50, way)] if own else []
@@ -64,6 +64,7 @@ class MapFollower:
         anchor, start = complex(np.interp(along, own.along, own.centre)), 0.0
         if line := self.line:
             start, d, heading, _ = (value.item() for value in line.to_road(ego.real, ego.imag))
+            self.s = start
             forward = np.interp(along, own.along, own.direction)
             angle = abs(np.angle(forward / np.exp(1j * heading)))
             if own is self._checked[0] and abs(along - self._checked[1]) < CHECK_EVERY * (

@@ -93,9 +93,12 @@ class Network:
             for name in ("centre", "direction", "width", "along")
         )
         self._length = np.array([item.length for item in lanelets])[self._owner]
+        middle = self._centre.mean()
+        self.where = f"the map is near {middle.real:.0f}, {middle.imag:.0f}. Check its map_origin"
         self._tree = KDTree(self._centre.view(np.float64).reshape(-1, 2))
 
     def near(self, x: ArrayLike, y: ArrayLike, heading: ArrayLike) -> Matches:
+        """A heading that is NaN fits every lane."""
         count = min(CANDIDATES, len(self._owner))
         distance, k = self._tree.query(np.column_stack([x, y]), count)
         direction = self._direction[k]
@@ -105,7 +108,7 @@ class Network:
         along = self._along[k] + offset.real
         beyond = np.maximum(-along, along - self._length[k])
         outside = np.abs(offset.imag) - self._width[k] / 2
-        facing = (np.exp(1j * np.reshape(heading, (-1, 1))) / direction).real
+        facing = np.nan_to_num(np.cos(np.reshape(heading, (-1, 1)) - np.angle(direction)), nan=1.0)
         fits = (facing > FACING) & (np.abs(offset.real) < SPACING) & (beyond < SPACING / 2)
         misfit = distance + 10 * (1 - facing)
         return Matches(self._owner[k], along, np.where(fits, outside, np.inf), misfit)

@@ -151,4 +151,4 @@ def _road_type(item: Any) -> int:
 
 
 def _tag(item: Any, key: str) -> str:
-    return str(item.attributes[key]) if key in item.attributes else ""  # noqa: SIM401 (no `get`)
+    return str(item.attributes[key]) if key in item.attributes else ""

@@ -1,0 +1,38 @@
+"""Data sets in x and y that come with Lanelet2 maps: INTERACTION, and exiD with inD and rounD."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from drivestyle_ros.io.account import Account
+from drivestyle_ros.io.formats import highd
+from drivestyle_ros.io.formats.mapping import ColumnMapping
+from drivestyle_ros.io.maps.origin import Origin
+from drivestyle_ros.io.tables.header import Column
+
+INTERACTION = ColumnMapping(
+    {"vehicle_id": "track_id", "time": "timestamp_ms", "kind": "agent_type"},
+    {"time": "ms"},
+    {"pedestrian/bicycle": "pedestrian"},
+)
+INTERACTION_COLUMNS = [
+    replace(column, aliases=("case_id",)) if column.name == "recording" else column
+    for column in INTERACTION.table_columns()
+]
+EXID = ColumnMapping(
+    {"vehicle_id": "trackId", "frame": "frame", "x": "xCenter", "y": "yCenter"}
+    | {"vx": "xVelocity", "vy": "yVelocity"},
+    kinds={"truck_bus": "truck"},
+)
+_PLACE = ("latLocation", "lonLocation", "xUtmOrigin", "yUtmOrigin")
+
+
+def with_exid_meta(
+    rows: pl.DataFrame, path: Path, account: Account
+) -> tuple[pl.DataFrame, float, Origin | None]:
+    """The rows with their kinds, the frame rate, and the origin of x and y."""
+    _, meta = highd.recording_meta(path, [Column(name, required=False) for name in _PLACE])
+    latitude, longitude, east, north = place = [meta.get(name) for name in _PLACE]
+    origin = None if None in place else Origin(latitude, longitude, complex(east, north))
+    return highd.with_kinds(rows, path, account), meta["frameRate"], origin
