@@ -8,6 +8,7 @@ from visualization_msgs.msg import MarkerArray
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.parameters import ODOMETRY, AdapterParameters
+from drivestyle_ros.io.roads import has_map
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.adapters import ObjectAdapter
 from drivestyle_ros.io.ros.vehicle_adapter import VehicleAdapter
@@ -31,8 +32,8 @@ class AdapterNode(StackNode):
         self._builder = PathBuilder()
         self._publish = self.sender(Tracks, topics.TRACKS)
         AutowareOutputs(self, given.ego_wheelbase)
-        has_map = given.reference_line or given.reference_line_topic
-        adapter, on_objects = self._with_map(given) if has_map else self._without_map(given)
+        on_map = given.reference_line or given.reference_line_topic or has_map(given)
+        adapter, on_objects = self._with_map(given) if on_map else self._without_map(given)
 
         def converted(message: Any) -> None:
             tracks = on_objects(message)
@@ -48,7 +49,7 @@ class AdapterNode(StackNode):
         if given.odometry_type != ODOMETRY:
             raise InputError(f"a twist has no position on a map; set odometry_type to {ODOMETRY}")
         adapter = ObjectAdapter(given, given.object_type)
-        if not adapter.road.lanes:
+        if not adapter.road.lanes and not has_map(given):
             self.get_logger().warning("no road or lane_widths is set, so no change is permitted")
         lines = self.create_publisher(Path, topics.REFERENCE_LINE, LATCHED)
         shared: ReferenceLine | None = None

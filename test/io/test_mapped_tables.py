@@ -151,9 +151,9 @@ def test_lane_names_and_columns_to_ignore(tmp_path):
 
 
 @pytest.mark.parametrize("angle", [0.4, math.pi / 2])
-def test_a_rotated_road_needs_a_reference_line(angle):
+def test_s_and_d_must_run_along_the_road(angle):
     s = pl.col("s")
-    table = noisy_jam(10).select("time", "id", x=s * math.cos(angle), y=s * math.sin(angle))
+    table = noisy_jam(10).select("time", "id", s=s * math.cos(angle), d=s * math.sin(angle))
     with pytest.raises(InputError, match="give a reference line"):
         recording_from_table(table)
 

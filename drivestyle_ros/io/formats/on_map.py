@@ -97,7 +97,7 @@ def _drive(ego: int, rows: pl.DataFrame, moves: Chords, network: Network) -> Dri
         follower.follow(*state)
         roads.append((stamp, road := follower.road))
         if (line := follower.line) and road.lanes:
-            laid.setdefault(line, follower.laid_at)
+            laid.setdefault(line, follower.s)
             since.setdefault(line, stamp)
             edges.append((follower.s, road.boundaries[0], road.boundaries[-1]))
     if not edges:

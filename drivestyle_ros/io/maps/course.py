@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.signal import savgol_filter
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.maps.lanes_ahead import lane_end, stays_with
@@ -11,13 +10,15 @@ from drivestyle_ros.io.maps.network import AHEAD, BEHIND, Lanelet, Points, dista
 from drivestyle_ros.traffic.reference_line import MIN_SPACING, ReferenceLine
 
 STEP = MIN_SPACING * 1.2  # m between the line's points
-SMOOTHING, SMOOTHED = 9, 0.25  # points, and m at most; maps are drawn by hand, with corners
+SMOOTHED = 0.25  # m by which a point may be moved; maps are drawn by hand, with corners
+_SMOOTHING = np.linalg.pinv(np.vander(np.arange(-4, 5), 3))[-1]  # Savitzky and Golay's
 MAX_TURN = 2.3  # rad each way, so that the line never meets itself
 SHARPEST = 1.2  # rad in one step
 TIGHT = 0.2  # of a bend's radius, by which the line may lie beside its lane
 SHORTEST_RETURN = 20.0  # m in which it moves onto its lane before a tighter bend
 NEAR = 150.0  # m within which the line must run like the ego's lane
 ASTRAY = 0.5  # m by which it may not
+COVERED = 400.0  # m each way that it must reach
 
 
 def course(anchor: complex, own: Lanelet, along: float, reach: float) -> tuple[Points, int]:
@@ -27,10 +28,10 @@ def course(anchor: complex, own: Lanelet, along: float, reach: float) -> tuple[P
         _beside(_guide(own, along, reach, way), anchor, heading * way) for way in (BEHIND, AHEAD)
     )
     points, k = np.append(behind[:0:-1], ahead), len(behind) - 1
-    if len(points) >= SMOOTHING:
-        x, y = savgol_filter([points.real, points.imag], SMOOTHING, 2)
-        change = x + 1j * y - points
-        points += change * SMOOTHED / np.maximum(np.abs(change), SMOOTHED)
+    if len(points) >= len(_SMOOTHING):
+        inner = points[len(_SMOOTHING) // 2 : -(len(_SMOOTHING) // 2)]
+        change = np.convolve(points, _SMOOTHING, "valid") - inner
+        inner += change * SMOOTHED / np.maximum(np.abs(change), SMOOTHED)
     # The line stops short of a turn that is too sharp or too long, and goes on straight.
     angle = np.unwrap(np.angle(np.diff(points)))
     stops = np.abs(angle - angle[k]) > MAX_TURN
@@ -46,12 +47,10 @@ def course(anchor: complex, own: Lanelet, along: float, reach: float) -> tuple[P
 
 
 def runs_like(line: ReferenceLine, points: Points, k: int) -> bool:
-    """Whether a line lies on a course around point k, and covers most of the rest."""
+    """Whether a line lies on a course around point k, and reaches far enough."""
     s, d, _, _ = line.to_road(points.real, points.imag)
     away = (np.arange(len(points)) - k) * STEP
-    needed = (
-        s[(away > away[0] * 0.6) & (away < away[-1] * 0.6) | (np.abs(away) < NEAR)] - line.start
-    )
+    needed = s[np.abs(away) < COVERED] - line.start
     covered = needed.min() > -2 * STEP and needed.max() < line.length + 2 * STEP
     return bool(covered and np.abs(d[np.abs(away) < NEAR]).max() < ASTRAY)
 

@@ -10,7 +10,6 @@ from drivestyle_ros.io.maps.network import AHEAD, BEHIND, SIDES, Lanelet, Networ
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 from drivestyle_ros.traffic.road import MAX_LANES, LaneType, Road
 
-OFF_MAP = "the ego is in no lane of the map that runs its way"
 REACH = 700.0  # m of line on either side of the ego
 HYSTERESIS = 0.5  # m that the ego's centre may be outside its lane, as in the smoother
 CHECK_EVERY = 20.0  # m
@@ -29,9 +28,9 @@ class MapFollower:
 
     def __init__(self, network: Network, reach: float = REACH) -> None:
         self.line: ReferenceLine | None = None
-        self.s = self.laid_at = 0.0  # the ego's s now, and when `line` was laid
+        self.s = 0.0  # the ego's
         self.road = Road()
-        self._network, self._reach = network, reach
+        self.network, self._reach = network, reach
         self._own: Lanelet | None = None
         self._checked: tuple[Lanelet | None, float] = None, 0.0  # where the line last fitted
 
@@ -50,10 +49,10 @@ class MapFollower:
             return None, 0.0
         own, found = self._own, []
         lane = [item for way in (AHEAD, BEHIND) for _, item in own.lane(50, way)] if own else []
-        matches = (column[0].tolist() for column in self._network.near(x, y, heading))
+        matches = (column[0].tolist() for column in self.network.near(x, y, heading))
         for index, along, outside, misfit in zip(*matches, strict=True):
             if outside < HYSTERESIS:
-                item = self._network.lanelets[index]
+                item = self.network.lanelets[index]
                 elsewhere = not any(other in lane for other in item.abreast)
                 past = not 0 <= along <= item.length
                 found.append(((item not in lane, elsewhere, past, misfit), item, along))
@@ -79,7 +78,6 @@ class MapFollower:
         points, _ = course(anchor, own, along, self._reach)
         line = ReferenceLine(np.column_stack([points.real, points.imag]), frame)
         line.start = start - line.to_road(ego.real, ego.imag)[0].item()
-        self.laid_at = start
         return line
 
     def _steadied(self, road: Road) -> Road:

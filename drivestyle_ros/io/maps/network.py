@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import KDTree
 
 from drivestyle_ros.core.arrays import Floats, Ints
 
@@ -83,6 +82,8 @@ class Matches(NamedTuple):
 
 class Network:
     def __init__(self, lanelets: Sequence[Lanelet]) -> None:
+        from scipy.spatial import KDTree  # slow to import, and most adapters have no map
+
         self.lanelets = lanelets
         for way in AHEAD, BEHIND:
             for item in (item for item in lanelets if len(item.joined[way]) > 1):
@@ -94,7 +95,7 @@ class Network:
         )
         self._length = np.array([item.length for item in lanelets])[self._owner]
         middle = self._centre.mean()
-        self.where = f"the map is near {middle.real:.0f}, {middle.imag:.0f}. Check its map_origin"
+        self.where = f"the map is around {middle.real:.0f}, {middle.imag:.0f} (see map_origin)"
         self._tree = KDTree(self._centre.view(np.float64).reshape(-1, 2))
 
     def near(self, x: ArrayLike, y: ArrayLike, heading: ArrayLike) -> Matches:

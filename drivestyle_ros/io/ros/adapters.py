@@ -3,14 +3,17 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from drivestyle_ros.braking.result import CanFrame
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.io.maps.course import whole_line
+from drivestyle_ros.io.maps.follower import MapFollower
 from drivestyle_ros.io.parameters import TRACKED_OBJECTS, SceneParameters
-from drivestyle_ros.io.roads import given_line, given_road
+from drivestyle_ros.io.roads import given_line, given_map, given_road
 from drivestyle_ros.io.ros.codec import stamp_of
 from drivestyle_ros.io.ros.history import History
 from drivestyle_ros.io.ros.objects import frame_of, listed_objects, own_motion
@@ -56,7 +59,7 @@ def joined_line(paths: Iterable[Any], first: ReferenceLine) -> ReferenceLine:
 
 
 class ObjectAdapter:
-    """Object lists, odometry and a reference line in; `Tracks` out.
+    """Object lists, odometry and a reference line or a map in; `Tracks` out.
 
     Each method raises InputError for a message that cannot be used, and the adapter carries on.
     """
@@ -64,6 +67,8 @@ class ObjectAdapter:
     def __init__(self, parameters: SceneParameters, object_type: str) -> None:
         self.road = given_road(parameters) or Road()
         self.line = given_line(parameters)
+        network = given_map(parameters)
+        self._map = MapFollower(network) if network else None
         self.why_no_ego = ""  # of the last frame
         self._given = parameters
         self._object_type = object_type
@@ -93,10 +98,14 @@ class ObjectAdapter:
 
     def on_objects(self, message: Any) -> Tracks:
         stamp, frame = stamp_of(message), frame_of(message)
-        if self.line is None:
-            raise InputError("no reference line yet: give a file, or the topic of a nav_msgs/Path")
-        _require_frame(frame, self.line.frame_id or frame, "the reference line")
+        if self.line:
+            _require_frame(frame, self.line.frame_id or frame, "the reference line")
         ego = self._ego_at(stamp, frame)
+        if self._map and ego:
+            self._follow(self._map, ego, frame)
+        if self.line is None:
+            no_line = "no reference line yet: give a file, or the topic of a nav_msgs/Path"
+            raise InputError(self.why_no_ego if self._map else no_line)
         if frame != self.line.frame_id:
             self.line = ReferenceLine(self.line.points, frame)  # a file's line names no frame
         objects = listed_objects(message, self._object_type)
@@ -109,7 +118,25 @@ class ObjectAdapter:
         tracks = self._projector.tracks(stamp, ego_id, objects, self.line, self.road)
         if tracks.ego_id != ego_id:
             self.why_no_ego = "the ego drives against the reference line"
-        return tracks
+        return replace(tracks, ego_id=NO_VEHICLE) if self.why_no_ego else tracks
+
+    def line_along(self, odometry: Iterable[Any]) -> ReferenceLine | None:
+        """On a map, one line for the rest of a drive. The adapter is then at its end."""
+        lines = {self.line: 0.0} if self.line else {}
+        for message in odometry:
+            with suppress(InputError):
+                self.on_odometry(message)
+                if self._map and (ego := self._ego_at(stamp_of(message), frame_of(message))):
+                    self._follow(self._map, ego, frame_of(message))
+                    if self.line:
+                        lines.setdefault(self.line, self._map.s)
+        return whole_line(lines)
+
+    def _follow(self, on_map: MapFollower, ego: SensedObject, frame: str) -> None:
+        on_map.follow(ego.x, ego.y, ego.yaw, math.hypot(ego.vx, ego.vy), frame)
+        self.line, self.road = on_map.line, on_map.road
+        if not self.road.lanes:
+            self.why_no_ego = f"the ego is in no lane that runs its way; {on_map.network.where}"
 
     def _ego_at(self, stamp: int, frame: str) -> SensedObject | None:
         """The last odometry up to `stamp`, carried forward to it."""

@@ -22,7 +22,7 @@ from drivestyle_ros.io.parameters import (
     AdapterParameters,
     InputOptions,
 )
-from drivestyle_ros.io.roads import given_line, given_road
+from drivestyle_ros.io.roads import given_line, given_road, has_map
 from drivestyle_ros.io.ros import adapters, codec, topics
 from drivestyle_ros.io.ros.bag_files import BagFile
 from drivestyle_ros.io.ros.bag_types import CAN_FRAME, MARKERS, PATH, recorded_types
@@ -107,16 +107,18 @@ def _context(bag: BagFile, scene: str, options: InputOptions) -> list[str]:
     if not scene:
         return []
     if bag.topics[scene].type == _TRACKS:
+        if has_map(options):
+            raise InputError(f"{bag.path}: {scene} is measured along its road, and takes no map")
         line = scene.removesuffix(topics.TRACKS) + topics.REFERENCE_LINE
         return [line] * (line in _topics_of(bag, (PATH,)))
     odometry = _pick(bag, (ODOMETRY,), options.odometry_topic, "odometry_topic")
-    if options.reference_line and not options.reference_line_topic:
+    if has_map(options) or (options.reference_line and not options.reference_line_topic):
         return odometry
     if paths := _pick(bag, (PATH,), options.reference_line_topic, "reference_line_topic"):
         return [*paths, *odometry]
     raise InputError(
         f"{bag.path}: {scene} is in map coordinates and the bag has no nav_msgs/Path; "
-        "give the road's course with --reference-line. "
+        "give the road's course with --reference-line, or a map with --road. "
         "If its frame is the vehicle's own, name that with --vehicle-frame"
     )
 
@@ -147,6 +149,7 @@ class _Reading:
     scene: str
     brakes: list[str]
     line: ReferenceLine | None = None  # the latest that reading has met
+    adapter: adapters.ObjectAdapter | None = None
 
     def __post_init__(self) -> None:
         self.has_map = not self._in_vehicle_frame()
@@ -155,7 +158,12 @@ class _Reading:
 
     def _in_vehicle_frame(self) -> bool:
         given = self.options.reference_line or self.options.reference_line_topic
-        if given or not self.scene or self.bag.topics[self.scene].type == _TRACKS:
+        if (
+            given
+            or has_map(self.options)
+            or not self.scene
+            or self.bag.topics[self.scene].type == _TRACKS
+        ):
             return False
         first = next(self._decoded(Account(""), [self.scene]), None)
         return bool(first and frame_of(first[2]) == self.options.vehicle_frame.lstrip("/"))
@@ -184,6 +192,9 @@ class _Reading:
             line = adapters.joined_line(
                 (item[2] for item in self._decoded(Account(""), paths)), line
             )
+        if self.adapter and has_map(self.options):
+            odometry = (item[2] for item in self._decoded(Account(""), self.context))
+            line = self.adapter.line_along(m for m in odometry if codec.stamp_of(m) > first.stamp)
         scene = ego, first.road, tuple(notes), line, self.bag.names
         return Source(name, stream.messages, count, *scene), stream
 
@@ -242,7 +253,7 @@ class _Reading:
             return handlers
         adapter: adapters.ObjectAdapter | VehicleAdapter
         if self.has_map:
-            adapter = adapters.ObjectAdapter(self.options, kind)
+            adapter = self.adapter = adapters.ObjectAdapter(self.options, kind)
             handlers[PATH] = adapter.on_path
         else:
             adapter = VehicleAdapter(self.options, kind)
