@@ -123,8 +123,10 @@
 
 /**/drivestyle_adapter:
   ros__parameters:
-    # YAML file of lane boundaries and types, in place of the input's
+    # Lanelet2 map (.osm) or YAML file of lanes, in place of the input's
     road: ""
+    # Latitude,longitude of x = y = 0, for a map that is not Autoware's or a data set's (deg)
+    map_origin: ""
     # Widths of the driving lanes from the left, such as 3.5,3.5; a short road file (m)
     lane_widths: ""
     # With lane_widths: the lane centred on d = 0; 0 puts the left edge there
@@ -172,8 +174,10 @@
     publish_clock: true
     # Roles of nodes to wait for, separated by commas; it always waits for a subscriber
     wait_for: ""
-    # YAML file of lane boundaries and types, in place of the input's
+    # Lanelet2 map (.osm) or YAML file of lanes, in place of the input's
     road: ""
+    # Latitude,longitude of x = y = 0, for a map that is not Autoware's or a data set's (deg)
+    map_origin: ""
     # Widths of the driving lanes from the left, such as 3.5,3.5; a short road file (m)
     lane_widths: ""
     # With lane_widths: the lane centred on d = 0; 0 puts the left edge there
