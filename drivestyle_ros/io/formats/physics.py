@@ -73,7 +73,7 @@ def _impossible(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool) ->
     moving = pieces.filter(_TRAVEL + drift.fill_null(0) > MOVED)
     # NGSIM, which says whether it is a street, is measured along its road; but cars turn there.
     if "street" not in rows and (_usual(moving, drift / _TRAVEL) or 0) > MAX_SLANT:
-        yield "the road does not run along x or s; give a reference line"
+        yield "the road does not run along x or s; give a reference line or a map"
     expected = pl.col("speed").abs() * pl.col("seconds")
     telling = (pl.col("samples") >= STRETCH / 2) | (pl.col("seconds") >= 1)
     either = pieces.filter(telling, pl.max_horizontal(_TRAVEL, expected) > MOVED)
