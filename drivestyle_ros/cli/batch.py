@@ -15,7 +15,7 @@ from drivestyle_ros.cli.claim import PARTS, Claim
 from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.core.workers import Workers
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.formats import highd
+from drivestyle_ros.io.datasets import companions
 from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.pipeline_inputs import PipelineParameters
 from drivestyle_ros.replay import prefixed, replay_to_folder, shared_out, warm_up
@@ -72,7 +72,7 @@ def replay_files(
     ]
     if len(failures) == len(jobs):
         raise InputError("\n".join(failure["error"] for failure in failures))
-    names = {file: file.name for job in jobs for file in highd.companions(job.path)}
+    names = {file: file.name for job in jobs for file in companions(job.path)}
     names |= {file: file.name for file in _named_files(options, parameters)}
     names |= {job.path: job.prefix.removesuffix(":") or job.path.name for job in jobs}
     summary = _publish([job.part for job in jobs if job.part.exists()], failures, names, claim)
@@ -87,7 +87,7 @@ def _jobs(
     named = _versions(_named_files(options, parameters))
     jobs = []
     for path, prefix in prefixed(inputs).items():
-        held = sorted(path.iterdir()) if path.is_dir() else [path, *highd.companions(path)]
+        held = sorted(path.iterdir()) if path.is_dir() else [path, *companions(path)]
         # A part is redone if a file that it was made from has changed since.
         asked, read = (path, prefix, options, parameters), (__version__, _versions(held), named)
         part = parts / f"{_digest(asked)}.{_digest(read)}"

@@ -78,17 +78,25 @@ def dataset_from_table(
 
 
 def tables_in(folder: Path) -> list[Path]:
-    """highD's meta files are read with their tracks, and SUMO's other files are passed over."""
+    """Companions are read with their tracks, and SUMO's other files are passed over."""
+    files = sorted(folder.iterdir())
+    pedestrians = {other for file in files for other in drone_sets.pedestrians_of(file)}
     return [
         file
-        for file in sorted(folder.iterdir())
+        for file in files
         if file.is_file()
+        and file not in pedestrians
         and _TABLE.sub("", file.name) != file.name
         and not file.name.lower().startswith((".", "readme", "license"))
         and not highd.part_of(file)[1].endswith("meta")
         and not is_can_log(file)
         and (not _is_xml(file) or "fcd" in file.name.lower())
     ]
+
+
+def companions(path: Path) -> list[Path]:
+    """The other files that are read with these tracks."""
+    return [*highd.companions(path), *drone_sets.pedestrians_of(path)]
 
 
 def _is_xml(path: Path) -> bool:
@@ -123,7 +131,7 @@ def _recordings(
         mapping = replace(drone_sets.EXID, frame_rate=rate)
     elif not mapped and names >= {"trackid", "timestampms", "agenttype"}:
         account.format, mapping = "INTERACTION", drone_sets.INTERACTION
-        rows = read(drone_sets.INTERACTION_COLUMNS)
+        rows = drone_sets.with_pedestrians(read(drone_sets.INTERACTION_COLUMNS), account)
     into = Assembler(account, road, given_line(options), given_map(options, origin), options.ego)
     found: Iterator[Recording]
     if rows is not None:

@@ -91,7 +91,10 @@ def drive(
     seed=0,
     **parameters,
 ):
-    """`noise` is that of s, d and speed. It ends at the first collision."""
+    """`noise` is that of s, d and speed. `road` may be a function of the ego's state.
+
+    It ends at the first collision.
+    """
     pipeline = Pipeline(PipelineParameters(planner=PlannerParameters(**parameters)))
     pipeline.mode.command(ModeOverride("normal"))
     if request:
@@ -124,8 +127,9 @@ def drive(
         table = np.array(rows, np.float64).T.copy()
         table[2:5] += np.array(noise)[:, None] * random.normal(size=(3, len(rows)))
         ids, kinds, along, across, speeds, lengths, widths = table
+        lanes = road(s, d, speed) if callable(road) else road
         tracks = Tracks(
-            *(frame * SECOND // rate, 0, road, ids.astype(np.int64), kinds.astype(np.uint8)),
+            *(frame * SECOND // rate, 0, lanes, ids.astype(np.int64), kinds.astype(np.uint8)),
             *(along, across, lengths, widths, speeds, np.full(len(rows), np.nan)),
         )
         plan = pipeline.step(tracks).plan

@@ -13,6 +13,13 @@ def test_only_a_driving_lane_of_a_known_road_may_be_entered():
     assert not Road().may_enter(1)
 
 
+def test_a_lane_keeps_its_place_when_its_number_changes():
+    two, three = Road((0.0, -3.5, -7.0), (1, 1)), Road((3.0, 0.1, -3.4, -7.0), (1, 1, 1))
+    assert three.renumbered(two).tolist() == [0, 2, 3]
+    assert two.renumbered(three).tolist() == [0, 0, 1, 2]
+    assert Road().renumbered(two).tolist() == [0, 0, 0]
+
+
 @pytest.mark.parametrize(
     ("given", "cause"),
     [

@@ -9,7 +9,7 @@ from drivestyle_ros.io.account import Account
 from drivestyle_ros.io.formats import highd
 from drivestyle_ros.io.formats.mapping import ColumnMapping
 from drivestyle_ros.io.maps.origin import Origin
-from drivestyle_ros.io.tables.header import Column
+from drivestyle_ros.io.tables.reader import Column, read_chunks
 
 INTERACTION = ColumnMapping(
     {"vehicle_id": "track_id", "time": "timestamp_ms", "kind": "agent_type"},
@@ -26,6 +26,19 @@ EXID = ColumnMapping(
     kinds={"truck_bus": "truck"},
 )
 _PLACE = ("latLocation", "lonLocation", "xUtmOrigin", "yUtmOrigin")
+
+
+def pedestrians_of(path: Path) -> list[Path]:
+    """INTERACTION has them in a file beside the vehicles'."""
+    other = path.parent / path.name.replace("vehicle_tracks", "pedestrian_tracks")
+    return [other] * (other != path and other.is_file())
+
+
+def with_pedestrians(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
+    for file in pedestrians_of(Path(account.file)):
+        chunks = read_chunks(file, INTERACTION_COLUMNS, account)
+        rows = pl.concat([rows, *chunks], how="diagonal")
+    return rows
 
 
 def with_exid_meta(

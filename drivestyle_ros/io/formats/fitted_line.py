@@ -73,8 +73,9 @@ def _first_guess(moves: Chords) -> Points:
                 heading += float(np.median(_turn(moves.step[near[closest]], heading)))
                 aside = np.median((offsets[closest] / np.exp(1j * heading)).imag)
                 walk.append(walk[-1] + (CHORD + 0.2j * aside) * np.exp(1j * heading))
-                if len(walk) > 8 and abs(walk[-1] - walk[0]) < 1.5 * CHORD:
-                    return np.array(walk[:-1])  # a circuit
+                rest = (walk[0] - walk[-1]) / np.exp(1j * heading)
+                if len(walk) > 8 and abs(rest.real) < CHORD and abs(rest.imag) < 2 * AROUND:
+                    return (walk + np.linspace(0, walk[0] - walk[-1], len(walk)))[:-1]  # a circuit
                 continue
             others = np.flatnonzero(unseen)
             offsets = (middle[others] - ahead) / np.exp(1j * heading)
@@ -104,11 +105,11 @@ def _refined(line: ReferenceLine, moves: Chords) -> ReferenceLine:
     else:
         spline = make_smoothing_spline(at, headings, total, total.mean() / STEP * BANDWIDTH**4)
         smooth = spline(stations[1:] - step / 2)
-    points = np.append(0, np.cumsum(step * np.exp(1j * smooth)))
-    if line.is_circuit:
-        points = (points - np.linspace(0, points[-1], len(points)))[:-1]
-    x, y, _ = line.to_map(stations[: len(points)], np.zeros(len(points)))
-    return _line(points + (x + 1j * y - points).mean())
+    x, y, _ = line.to_map(stations, np.zeros(len(stations)))
+    slope = -np.tan(_turn(np.diff(x + 1j * y), smooth))
+    aside = np.append(0, np.cumsum(step * (slope - slope.mean() * line.is_circuit)))
+    x, y, _ = line.to_map(stations, aside - aside.mean())
+    return _line((x + 1j * y)[: -1 if line.is_circuit else None])
 
 
 def _along_x(line: ReferenceLine, moves: Chords, road: Road | None) -> bool:
