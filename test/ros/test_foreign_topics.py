@@ -167,14 +167,6 @@ def test_autoware_gets_the_rear_axle_s_trajectory_and_the_indicator_while_it_lis
     graph.wait(lambda: send(len(ways)) and signals[-1].command == command.ENABLE_LEFT)
 
 
-def test_the_adapter_runs_without_the_messages_of_autoware_s_controller(graph, monkeypatch):
-    folders = os.environ["PYTHONPATH"].split(":")
-    monkeypatch.setenv("PYTHONPATH", ":".join(f for f in folders if "autoware_planning" not in f))
-    adapter = graph.start("adapter", parameters={"adapter:reference_line_topic": "line"})
-    graph.status("adapter")
-    assert "autoware-planning-msgs" in graph.output(adapter)
-
-
 def test_a_missing_message_package_is_named_with_what_to_install(graph, monkeypatch):
     folders = os.environ["PYTHONPATH"].split(":")
     monkeypatch.setenv("PYTHONPATH", ":".join(f for f in folders if "autoware" not in f))

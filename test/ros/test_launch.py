@@ -45,8 +45,15 @@ def test_without_input_it_waits_for_live_tracks_and_follows_the_parameter_file(g
     file.write_text("/**/drivestyle_mode:\n  ros__parameters:\n    surface: icy\n")
     launch(graph, params_file=file)
     graph.wait_until_connected(["planner"])
-    decision = Drive(graph).settle()
+    drive = Drive(graph)
+    decision = drive.settle()
     assert (decision.mode, decision.left_permitted) == ("defensive", True)
+    for value, answer in (("500", "out of range"), ("20", "successful")):
+        options = ["--no-daemon", "--spin-time", "5", f"{graph.namespace}/drivestyle_planner"]
+        command = graph.run(["ros2", "param", "set", *options, "desired_speed", value])
+        graph.wait_for_exit(command)
+        assert answer in graph.output(command)
+    drive.until(lambda later: later.target_acceleration < 0 < decision.target_acceleration)
 
 
 @pytest.mark.parametrize("argument", ["input", "params_file"])
