@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from geometry_msgs.msg import Point, TwistStamped
@@ -16,6 +17,7 @@ from drivestyle_ros.io.parameters import AdapterParameters
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.messages import FACTORY, SENSOR, message_class
+from drivestyle_ros.nodes.paths import fill_pose
 from drivestyle_ros.planning.trajectory import Trajectory
 from drivestyle_ros.traffic.frames import SECOND
 
@@ -23,7 +25,8 @@ NOT_BUILT = "the test-only interfaces are not built: run `make test`"
 autoware = pytest.importorskip("autoware_perception_msgs.msg", reason=NOT_BUILT)
 derived = pytest.importorskip("derived_object_msgs.msg", reason=NOT_BUILT)
 
-PAGE = (Path(__file__).parents[2] / "docs/start.md").read_text()
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/start.md").read_text()
 SPEED, AHEAD = 25.0, 60.0  # m/s of both cars, and m between them
 LINES = (5.25, 1.75, -1.75)  # m to the left of the ego, which is in the right of two lanes
 
@@ -65,6 +68,36 @@ def drive_until_it_overtakes(graph, frame_id, messages_at):
             return ways[-1]
         graph.wait(lambda: ways and ways[-1].stamp == stamp)  # noqa: B023
     pytest.fail(f"no lane change: {graph.decisions[-1]}")
+
+
+def test_autoware_with_a_lanelet2_map(graph, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "test/io")
+    from io_maps import Sketch, centre, lines
+
+    road = Sketch().section(0, 900, lines(2))
+    road.save(graph.folder / "lanelet2_map.osm")
+    given = adapter_parameters(launch(graph, "Autoware with a Lanelet2 map"))
+
+    def place(body, s):
+        x, y, yaw = map(float, road.place(s, centre(2)))
+        fill_pose(body.pose, x, y, yaw)
+
+    ego, car = Odometry(), autoware.TrackedObject()
+    car.classification = [autoware.ObjectClassification(label=1)]
+    car.shape.dimensions.x, car.shape.dimensions.y = 4.5, 1.8
+    ego.twist.twist.linear.x = car.kinematics.twist_with_covariance.twist.linear.x = SPEED
+
+    def messages_at(time):
+        place(ego.pose, 200 + SPEED * time)
+        place(car.kinematics.pose_with_covariance, 200 + AHEAD + SPEED * time)
+        return {
+            given.odometry_topic: ego,
+            given.objects_topic: autoware.TrackedObjects(objects=[car]),
+        }
+
+    way = drive_until_it_overtakes(graph, "map", messages_at)
+    left_x, left_y, _ = road.place(np.arange(0, 900, 0.1), centre(1))
+    assert np.hypot(left_x - way.x[-1], left_y - way.y[-1]).min() < 0.15
 
 
 def test_no_map_and_no_autoware(graph, monkeypatch):
