@@ -17,7 +17,6 @@ from drivestyle_ros.report.folder import DECIMALS, read_summary
 from drivestyle_ros.report.page_packing import pack
 from drivestyle_ros.report.page_reading import read_results
 from drivestyle_ros.report.page_thinning import take_snapshots, thin_decisions, with_changes
-from drivestyle_ros.style.traits import TRAITS
 from drivestyle_ros.traffic.road import LaneType
 
 PAGE = "report.html"
@@ -74,7 +73,6 @@ def _contents(folder: Path) -> dict[str, Any]:
         "inputs": summary["inputs"],
         "recordings": recordings,
         "explanations": EXPLANATIONS,
-        "traits": list(TRAITS),
         "traitsObserved": "preferred_headway_evidence" in vehicles.columns,
         "colours": STYLE_COLOURS,
         "symbols": STYLE_SYMBOLS,

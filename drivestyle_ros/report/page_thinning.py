@@ -13,7 +13,7 @@ from drivestyle_ros.report.page_reading import read_results, whole_lines
 
 MAX_STEADY_ROWS = 150_000  # of vehicles.csv
 MAX_CHANGE_ROWS = 75_000
-MAX_STEADY_DECISIONS = 100_000  # those that repeat the one before
+MAX_STEADY_DECISIONS = 50_000  # those that repeat the one before
 BLOCK_BYTES = 8 << 20
 
 # Each rank doubles the number of such frames that survive a thinning.

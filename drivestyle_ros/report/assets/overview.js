@@ -115,7 +115,7 @@ function fromObjects(items) {
 }
 
 function recordingListing() {
-  const items = report.recordings.map(({ name, key, frames, ego_id: ego, digest }) => {
+  const items = report.recordings.map(({ name, key, frames, ego_id: ego, road, digest }) => {
     const { styles, actions = {}, braking } = digest;
     const lastSnapshot = tables.snapshots.where("recording", key).at(-1);
     return {
@@ -124,7 +124,9 @@ function recordingListing() {
       frames,
       vehicles: total(styles),
       aggressive_share: share(styles.aggressive ?? 0, total(styles) - (styles.unknown ?? 0)),
-      lane_changes: tables.lane_changes?.where("recording", key).length,
+      lane_changes: road.boundaries.length
+        ? tables.lane_changes?.where("recording", key).length
+        : null,
       ego_id: total(actions) ? ego : null,
       advised: share(total(actions) - (actions.keep ?? 0), total(actions)),
       brakings: braking.events ?? 0,

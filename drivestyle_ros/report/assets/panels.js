@@ -137,7 +137,7 @@ function drawDecision(recording, decision, vehicles) {
   );
 }
 
-function drawVehicle(recording, id, vehicle, width) {
+function drawVehicle(recording, id, vehicle, isEgo, width) {
   const history = id === null ? [] : recording.history(id);
   byId("vehicle").hidden = !vehicle;
   if (!vehicle) {
@@ -157,8 +157,9 @@ function drawVehicle(recording, id, vehicle, width) {
       ...listed(["p_aggressive", "p_ordinary", "p_conservative", "aggressiveness"], judged),
       ...listed(["front_tendency", "rear_tendency", "time_observed"]),
     ],
-    [report.traitsObserved ? "Traits" : "Traits, partly assumed"]: listed(report.traits, (key) =>
-      row[key] === null ? "not observed" : spread(key, row[key]),
+    [report.traitsObserved ? "Traits" : "Traits, partly assumed"]: listed(
+      Object.keys(GLOSSARY.Traits),
+      (key) => (row[key] === null ? "not observed" : spread(key, row[key])),
     ),
     Motion: listed([
       ...["speed", "acceleration", "lateral_speed", "gap", "time_headway"],
@@ -166,11 +167,18 @@ function drawVehicle(recording, id, vehicle, width) {
     ]),
     Predictions: [
       ...listed(["s_in_5s"], (key) => (row[key] === null ? "–" : spread(key, row[key] - row.s))),
-      ...listed(["p_yield", "p_change_left", "p_change_right"]),
+      ...listed([...(isEgo ? [] : ["p_yield"]), "p_change_left", "p_change_right"]),
     ],
   };
   const columns = Object.entries(groups).map(
-    ([title, rows]) => rows.length > 0 && html("div", {}, html("h3", {}, title), pairs(rows)),
+    ([title, rows]) =>
+      rows.length > 0 &&
+      html(
+        "div",
+        {},
+        html("h3", {}, title.startsWith("Traits") ? term("traits", title) : title),
+        pairs(rows),
+      ),
   );
   const primitives = ROLES.map((role) => `${role}_primitive`);
   return fill(
@@ -178,7 +186,7 @@ function drawVehicle(recording, id, vehicle, width) {
     html("h2", {}, `Vehicle ${id} `, styleChip(row.style)),
     quiet(
       `At ${seconds(vehicle.seen)}: `,
-      dotted([row.kind, labelled("lane", row.lane)]),
+      dotted([labelled("kind", row.kind), labelled("lane", row.lane)]),
       row.leader_id != null && [" · behind ", vehicleLink(row.leader_id)],
     ),
     html("div", { class: "columns" }, columns),

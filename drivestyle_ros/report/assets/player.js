@@ -78,7 +78,8 @@ function draw() {
   drawLegend(vehicles);
   drawCrossing(recording, state.followed, time);
   drawDecision(recording, decision, vehicles);
-  drawVehicle(recording, selected ?? egoId, find(selected ?? egoId), width);
+  const studied = selected ?? egoId;
+  drawVehicle(recording, studied, find(studied), studied === egoId, width);
 }
 
 /** With nobody to follow, the view stays where it is for as long as there is traffic in it. */

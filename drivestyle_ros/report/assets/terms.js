@@ -19,7 +19,7 @@ const GLOSSARY = {
     frames: ["frames", whole, "The instants at which the vehicles were measured."],
     vehicles: ["vehicles", whole, "All that were seen, however briefly."],
     aggressive_share: ["aggressive", percent, "The share of aggressive drivers among those who had a style when last seen."],
-    lane_changes: ["lane changes", whole, "Lane changes that were really made, whatever was advised."],
+    lane_changes: ["lane changes", whole, "Lane changes that were really made, whatever was advised. None can be seen where no lanes are known."],
     ego_id: ["ego", plain, "The vehicle that the advice is for."],
     advised: ["change advised", percent, "The share of the ego's frames in which the advice was not to keep the lane."],
     brakings: ["ego brakings", whole, "How often the ego's driver braked."],
@@ -42,7 +42,8 @@ const GLOSSARY = {
     front_primitive: ["front primitive", plain, "A numbered pattern of swerving and braking. The same number is the same pattern; a higher one is not worse."],
     rear_primitive: ["rear primitive", plain, "A numbered pattern of following. The same number is the same pattern; a higher one is not worse."],
   },
-  "Traits (± one standard deviation; not observed if the driver's own data say too little)": {
+  Traits: {
+    traits: ["traits", plain, "Each is given ± one standard deviation, or is not observed if the driver's own data say too little."],
     preferred_headway: ["preferred headway", measure("s", 2), "The time gap that it keeps to its leader, beyond the standstill gap."],
     desired_speed: ["desired speed", SPEED, "Its speed on an empty road."],
     usual_acceleration: ["usual acceleration", RATE, "How briskly it pulls away from rest."],
@@ -84,7 +85,7 @@ const GLOSSARY = {
     left: ["left lane", toneChip, "Whether a change to the left is safe now, wanted or not."],
     right: ["right lane", toneChip, "Whether a change to the right is safe now, wanted or not."],
     mode: ["mode", plain, "How briskly the ego is to drive: aggressive, normal or defensive."],
-    target_lane: ["target lane", plain, "The lane that the advice leads to; 1 is the leftmost."],
+    target_lane: ["target lane", (lane) => lane || "none", "The lane that the advice leads to; 1 is the leftmost."],
     target_speed: ["target speed", SPEED, "The speed advised for one second from now."],
     required_gap: ["required", METRES, "The least gap that is safe. On the road it is the pale bar, and the gap is the white line."],
     style_share: ["for style", percent, "The part of the required gap that is owed to how this driver drives."],

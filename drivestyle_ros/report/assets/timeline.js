@@ -153,15 +153,17 @@ class Timeline {
         Math.max((height * peak) / highest, 3),
       ];
       const box = { x, y: height - bar, width: Math.max(this.x(time) - x - 1, 2), height: bar };
-      return svg(
-        "rect",
-        { ...box, fill: emergency ? "#1c2530" : "#9aa5b1" },
+      const label = amount(peak, unit, peak < 100 ? 1 : 0);
+      return [
         svg(
-          "title",
-          {},
-          `${emergency ? "emergency" : "general"} braking, peak ${amount(peak, unit)}`,
+          "rect",
+          { ...box, fill: emergency ? "#1c2530" : "#66717e" },
+          svg("title", {}, `${emergency ? "emergency" : "general"} braking, peak ${label}`),
         ),
-      );
+        bar > 14 &&
+          box.width > 7 * label.length + 6 &&
+          svg("text", { class: "light", x: x + 4, y: box.y + 12 }, label),
+      ];
     });
   }
 }
