@@ -67,6 +67,7 @@ class RecordingWriter:
             "ego_id": self._names.get(ego_id, ego_id),
             "road": asdict(road),
             "notes": list(notes),
+            "roads": [{"time": time, **asdict(seen)} for time, seen in self.tabulator.roads],
             "warnings": [f"{text} ({count}x)" for text, count in self._warnings.items()],
             "digest": self._digest.as_dict(),
         }

@@ -18,6 +18,7 @@ from drivestyle_ros.report.vehicles import WORKING, Columns, Frame, vehicle_colu
 from drivestyle_ros.style.result import STYLE_NAMES, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
+from drivestyle_ros.traffic.road import Road
 
 Emit = Callable[[str, pl.DataFrame], None]
 
@@ -67,6 +68,7 @@ class Tabulator:
         self._recording = recording
         self._emit = emit
         self.origin: int | None = None  # the stamp from which `time` counts
+        self.roads: list[tuple[float, Road]] = []  # each from its `time` on; one a second at most
         self._frames: list[Frame] = []
         self._rows = 0
         self._decisions: list[Decision] = []
@@ -85,6 +87,9 @@ class Tabulator:
         """None is a result that never arrived."""
         if self.origin is None:
             self.origin = traffic.stamp
+        time = (traffic.stamp - self.origin) / SECOND
+        if not self.roads or (time >= self.roads[-1][0] + 1 and traffic.road != self.roads[-1][1]):
+            self.roads.append((time, traffic.road))
         if self._frames and traffic.stamp <= self._frames[-1].traffic.stamp:
             self._emit_chunks()
         self._frames.append(Frame(traffic, styles, tendencies, predictions))

@@ -18,6 +18,7 @@ from drivestyle_ros.planning.reasons import EXPLANATIONS
 from drivestyle_ros.report import page_thinning
 from drivestyle_ros.report.page import write_page
 from drivestyle_ros.traffic.frames import NO_VEHICLE
+from drivestyle_ros.traffic.road import LaneType, Road
 
 
 @pytest.fixture(scope="module")
@@ -200,6 +201,15 @@ def test_a_thinned_page_says_so_keeps_a_brief_refusal_and_glides(show, monkeypat
     mark = page.locator("#road > text", has_text=f"{10 * SPEED:.0f} m").bounding_box()
     ego = car(page, 1).locator("rect").first.bounding_box()
     assert ego["x"] + ego["width"] / 2 == pytest.approx(mark["x"] + mark["width"] / 2, abs=2)
+
+
+def test_the_lanes_are_those_of_the_moment_where_a_map_changes_them(show):
+    wider = Road((0.0, -3.6, -7.2, -10.8), (LaneType.DRIVING, LaneType.DRIVING, LaneType.RAMP))
+    later = [(replace(traffic, road=wider), *others) for traffic, *others in drive(3)[20:]]
+    page = show({"drive": drive(2) + later}, place="#time=1.9")
+    expect(page.locator("#road .lane-name")).to_have_text(["1", "2"])
+    page.fill("#time", "2")
+    expect(page.locator("#road .lane-name")).to_have_text(["1", "2", "3 ramp"])
 
 
 def test_nothing_is_shown_for_a_hole_in_the_recording(show):

@@ -115,23 +115,25 @@ function fromObjects(items) {
 }
 
 function recordingListing() {
-  const items = report.recordings.map(({ name, key, frames, ego_id: ego, road, digest }) => {
-    const { styles, actions = {}, braking } = digest;
-    const lastSnapshot = tables.snapshots.where("recording", key).at(-1);
-    return {
-      recording: name,
-      span: tables.snapshots.cell.time(lastSnapshot),
-      frames,
-      vehicles: total(styles),
-      aggressive_share: share(styles.aggressive ?? 0, total(styles) - (styles.unknown ?? 0)),
-      lane_changes: road.boundaries.length
-        ? tables.lane_changes?.where("recording", key).length
-        : null,
-      ego_id: total(actions) ? ego : null,
-      advised: share(total(actions) - (actions.keep ?? 0), total(actions)),
-      brakings: braking.events ?? 0,
-    };
-  });
+  const items = report.recordings.map(
+    ({ name, key, frames, ego_id: ego, road, roads = [road], digest }) => {
+      const { styles, actions = {}, braking } = digest;
+      const lastSnapshot = tables.snapshots.where("recording", key).at(-1);
+      return {
+        recording: name,
+        span: tables.snapshots.cell.time(lastSnapshot),
+        frames,
+        vehicles: total(styles),
+        aggressive_share: share(styles.aggressive ?? 0, total(styles) - (styles.unknown ?? 0)),
+        lane_changes: roads.some(({ boundaries }) => boundaries.length)
+          ? tables.lane_changes?.where("recording", key).length
+          : null,
+        ego_id: total(actions) ? ego : null,
+        advised: share(total(actions) - (actions.keep ?? 0), total(actions)),
+        brakings: braking.events ?? 0,
+      };
+    },
+  );
   const link = (row) => momentOf(row);
   return new Listing("recordings", "Recordings", { ...fromObjects(items), link });
 }

@@ -64,6 +64,7 @@ function draw() {
   byId("slider").value = time;
   if (recording.snapshots.length)
     roadView.draw({
+      road: recording.roads[Math.max(lastAt(recording.roads, time), 0)],
       vehicles,
       centre: state.centre ?? 0,
       followed,

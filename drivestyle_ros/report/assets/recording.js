@@ -46,6 +46,7 @@ function sideOf(decision, side) {
 class Recording {
   constructor(summary) {
     Object.assign(this, summary);
+    this.roads ??= [{ ...this.road, time: 0 }]; // earlier releases kept one road
     const own = (table) =>
       table.where("recording", this.key).map((row) => ({ ...table.row(row), row }));
     this.snapshots = withSpans(own(tables.snapshots));

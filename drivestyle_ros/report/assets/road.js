@@ -9,8 +9,7 @@ const LONGEST_ID = 7; // characters on the road
 
 class RoadView {
   constructor(recording) {
-    this.road = recording.road;
-    const { boundaries } = this.road;
+    const boundaries = new Set(recording.roads.flatMap((road) => road.boundaries));
     const { d } = tables.vehicles.cell;
     const seen = recording.snapshots.flatMap(({ row }) =>
       tables.vehicles.where("snapshot", row).map(d),
@@ -24,7 +23,7 @@ class RoadView {
     this.right = Math.min(low - VERGE / 2, ...boundaries) - VERGE;
   }
 
-  draw({ vehicles, centre, followed, metres, decision, egoId, selected, width }) {
+  draw({ road, vehicles, centre, followed, metres, decision, egoId, selected, width }) {
     const across = this.left - this.right;
     // Lanes stay tall enough for labels, at the cost of true proportions in a wide view.
     const room = Math.max(innerHeight - BESIDE_ROAD, 200);
@@ -41,7 +40,7 @@ class RoadView {
     watched.delete(followed);
     this.labelledAbove = new Set(gaps.filter(({ above }) => above).map(({ id }) => id));
     filled(byId("road"), { height: height + RULER_HEIGHT }, [
-      this.lanes(width, height),
+      this.lanes(road, width, height),
       ticks(from, to, 10).map((s) =>
         svg("text", { x: this.x(s), y: height + 11, "text-anchor": "middle" }, `${s} m`),
       ),
@@ -57,8 +56,7 @@ class RoadView {
     this.drawStrip(vehicles, find(egoId), from, to, width);
   }
 
-  lanes(width, height) {
-    const { boundaries, lane_types: types, lane_ends: ends } = this.road;
+  lanes({ boundaries, lane_types: types, lane_ends: ends }, width, height) {
     if (!types.length) return svg("rect", { class: "lane special", width, height });
     const dash = this.x(3) - this.x(0);
     const surfaces = types.map((type, k) => {
@@ -77,7 +75,7 @@ class RoadView {
           "text",
           { class: "lane-name", x: 6, y: (top + bottom) / 2 + 4 },
           k + 1,
-          special && ` ${name}`,
+          special && name !== "unknown" && ` ${name}`,
         ),
       ];
     });
