@@ -110,6 +110,18 @@
     cooldown: 2.0
     # Comfort limit of the path across the road (m/s2)
     max_lateral_acceleration: 1.8
+    # Whose limits apply; auto takes a truck's if the ego is tracked as one, or 7.5 m long
+    ego_class: "auto"
+    # The most that the ego can accelerate; 0 means its class's (m/s2)
+    max_acceleration: 0.0
+    # The most that the ego can brake; 0 means its class's (m/s2)
+    max_braking: 0.0
+    # The side that traffic keeps to
+    traffic_side: "right"
+    # Return to `traffic_side` whenever that costs little speed
+    keep_to_side: false
+    # Pass on `traffic_side`; if false, only what is slower than 60 km/h
+    pass_on_inside: true
     # How far back every vehicle is seen; 0 means 60 m, or as far as one has been tracked (m)
     sensor_range_behind: 0.0
     # How far ahead every obstacle is seen; the ego can stop within it (m)

@@ -1,7 +1,7 @@
 # The planner's advice for one frame, with its explanation.
 std_msgs/Header header
 string mode                  # aggressive, normal or defensive
-string action                # keep, change_left, change_right, give_way (to the right) or abort
+string action                # keep, change_left, change_right, give_way (to traffic_side) or abort
 string reason                # a short code, listed in docs/planner.md
 int64 vehicle_id             # the vehicle that decided it; -1 for none
 float64 gap                  # m, bumper to bumper, negative alongside; NaN without such a vehicle

@@ -71,6 +71,7 @@ class PlannerNode(StackNode):
             self.drop(f"the tracks are older than max_age, {self._max_age:g} s")
         else:
             self._publish(self._planner.step(traffic, *results))
+            self.relay.afterwards(self._planner.think_ahead)
         self.health.values["age of the tracks (s)"] = f"{age:.2f}"
         self._watchdog.feed()
 

@@ -10,7 +10,7 @@ class Relay:
 
     def __init__(self) -> None:
         self.readers: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
-        self._postponed: list[Callable[[], None]] | None = None
+        self._postponed: list[Callable[[], object]] | None = None
 
     def hand_on(self, topic: str, value: Any, publish: Callable[[Any], None]) -> None:
         if self._postponed is not None:
@@ -18,7 +18,7 @@ class Relay:
             for read in self.readers[topic]:
                 read(value)
             return
-        postponed: list[Callable[[], None]] = []
+        postponed: list[Callable[[], object]] = []
         self._postponed = postponed
         try:
             self.hand_on(topic, value, publish)
@@ -27,7 +27,7 @@ class Relay:
         for job in postponed:
             job()
 
-    def afterwards(self, job: Callable[[], None]) -> None:
+    def afterwards(self, job: Callable[[], object]) -> None:
         """Once every stage in this process has seen the present frame."""
         if self._postponed is None:
             job()

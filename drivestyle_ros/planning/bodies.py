@@ -9,6 +9,7 @@ STEP = 0.1  # s
 TIMES: Floats = np.arange(61, dtype=np.float64) * STEP
 BRAKING_LASTS = 3.0  # s for which a body's present braking is extrapolated
 ONCOMING = -2.0  # m/s
+QUEUEING = 60 / 3.6  # m/s; what is slower may be passed on either side
 
 
 # Anything that takes up road. A scene is an array of these, with the ego first.
@@ -29,6 +30,7 @@ BODY = record(
     id=int,
     row=int,  # in Traffic, or -1
     kind=int,
+    lane=int,
     valid=bool,
     sized=bool,
     known=bool,  # its driver's style
@@ -37,18 +39,26 @@ BODY = record(
 # The ego at one of TIMES. `nose` is the d of its front, `progress` its time along the curve.
 STATE = record(s=float, d=float, nose=float, speed=float, acceleration=float, progress=float)
 
-# What the parameters, the road and the mode allow in this frame.
+# What the parameters, the vehicle, the road and the mode allow in this frame.
 RULES = record(
     min_time_gap=float,
     imposed_braking=float,
     caution=float,  # `risk`, in SDs
     look_ahead=float,
+    give_way_cost=float,
     lateral_acceleration=float,
     desired_speed=float,
     time_gap=float,
     acceleration=float,
     braking=float,
     change_duration=float,
+    incentive=float,
+    full_braking=float,  # this and the next three are the vehicle's limits
+    cornering=float,
+    swerving=float,
+    pull_out_room=float,
+    kept_side=int,  # the side to return to, or 0
+    no_passing_side=int,  # the side on which the ego may not pass, or 0
 )
 
 
@@ -80,3 +90,10 @@ def carried_on(body: Record, time: float) -> tuple[float, float]:
     """Its s and speed, if it goes on braking as it does now and gains no speed."""
     distance, speed = braked(body.speed, -body.acceleration, min(time, BRAKING_LASTS))
     return body.s + distance + speed * max(time - BRAKING_LASTS, 0.0), speed
+
+
+@njit(cache=True)
+def not_to_pass(body: Record, ego: Record, d: float, rules: Record) -> bool:
+    """Whether an ego at `d` would pass this body on the forbidden side."""
+    outside = (body.d - d) * rules.no_passing_side > (body.width + ego.width) / 2
+    return bool(outside and body.lane > 0 and body.s > ego.s and body.speed > QUEUEING)

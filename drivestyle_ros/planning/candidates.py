@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.core.arrays import Record, Records, record
-from drivestyle_ros.planning.bodies import ONCOMING, clearance
+from drivestyle_ros.planning.bodies import ONCOMING, clearance, not_to_pass
 from drivestyle_ros.planning.guard import EDGING_ROOM, SIDE_ROOM
 from drivestyle_ros.traffic.frames import Kind
 
@@ -68,7 +68,9 @@ def _edge(option: Record, ego: Record) -> float:
 
 
 @njit(cache=True)
-def propose(scene: Records, options: Records, chosen_leader: int, chosen_follower: int) -> Records:
+def propose(
+    scene: Records, options: Records, rules: Record, chosen_leader: int, chosen_follower: int
+) -> Records:
     """The first candidate keeps the lane. The gap between the two chosen ids stays on offer."""
     ego, count = scene[0], 1
     candidates = np.zeros(1 + len(options) * 2 * (2 * NEARBY + 3), CANDIDATE)
@@ -86,6 +88,8 @@ def propose(scene: Records, options: Records, chosen_leader: int, chosen_followe
             chosen = (leader and scene[leader].id == chosen_leader) or (
                 follower and scene[follower].id == chosen_follower
             )
+            if gap > alongside and not_to_pass(scene[follower], ego, ego.d, rules):
+                break
             if room and (abs(gap - first) <= NEARBY or gap == alongside or chosen):
                 room -= 1
                 for edging in range(1 + _may_ask(scene, option, leader, follower)):

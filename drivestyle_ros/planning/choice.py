@@ -1,37 +1,32 @@
 """Which gap to make for, if any: propose, roll out, score."""
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from drivestyle_ros.core.arrays import Record, Records
-from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.planning.candidates import OPTION, WAIT, propose
 from drivestyle_ros.planning.costs import COSTS, promising, score, weights
+from drivestyle_ros.planning.curve import CRAWL
+from drivestyle_ros.planning.lanes import ways_out
+from drivestyle_ros.planning.manoeuvre import SIDES
 from drivestyle_ros.planning.rollouts import roll_out
 from drivestyle_ros.prediction.driver import AVERAGE_DRIVER, drivers
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.traffic.frames import NO_VEHICLE
+from drivestyle_ros.traffic.road import Road
 
 # A change that can wait keeps to these shares of `imposed_braking` and of the mode's time gap.
 POLITE_BRAKING, POLITE_GAP = 0.8, 0.8
+URGENT = (8.0, 13.0)  # s before a lane ends, between which `risk` falls from 0.5 to its value
+RETURN_COST, RETURN_TIME = 10.0, 15.0  # switches that the lane just left costs, fading over s
 
 # The reason for a choice is the cost that it saves most of.
-_FOR_CHANGING = {"tailgater": "tailgater"}
+_FOR_CHANGING = {"tailgater": "tailgater", "off_side": "keeping_to_side"}
 _FOR_KEEPING = {"imposed_braking": "follower_would_brake", "rival": "merging_vehicle"}
-
-
-class Option(NamedTuple):
-    """As `candidates.OPTION`."""
-
-    centre: float
-    line: float
-    beyond: float
-    return_cost: float
-    side: int
-    permitted: bool
-    edging: bool
 
 
 class Choice(NamedTuple):
@@ -48,56 +43,92 @@ class Choice(NamedTuple):
     wait: float = math.inf
     beside: bool = False
 
+    def after(self, elapsed: float) -> "Choice":
+        return self._replace(place=self.place + self.place_speed * elapsed)
+
 
 _MOVE = Choice._fields[Choice._fields.index("stage") :]
 
 
-def choose(
-    scene: Records,
-    predictions: Predictions,
-    offered: list[Option],
-    required: bool,
-    rules: Record,
-    mode: DrivingMode,
-    give_way_cost: float,
-    last: Choice,
-    elapsed: float,
-) -> Choice:
-    weight = weights(mode, give_way_cost, required)
-    options = np.array([tuple(option) for option in offered], OPTION)
-    if not required:
-        tailgater = weight.item(COSTS.index("tailgater"))
-        options = promising(scene, options, rules, mode.change_incentive, tailgater)
-    if not len(options):
-        return Choice()
-    if not required:
-        rules = _polite(rules)
-    candidates = propose(scene, options, last.leader_id, last.follower_id)
-    roll_out(scene, drivers(predictions), AVERAGE_DRIVER, options, candidates, rules)
-    chosen = (last.side, last.leader_id, last.follower_id)
-    costs = score(scene, options, candidates, rules, mode.change_incentive, chosen)
-    weighed = costs.view(np.float64).reshape(-1, len(COSTS)) * weight
-    totals = weighed.sum(axis=1)
+@dataclass
+class Situation:
+    """One frame, as far as the choice depends on it."""
 
-    best = 1 + int(totals[1:].argmin())
-    candidate, saved = candidates[best], weighed[0] - weighed[best]
-    side, ids = options["side"].item(candidate["option"]), scene["id"]
-    would_brake = bool(candidate["follower_would_brake"])
-    leader, follower = (
-        ids.item(candidate[end]) if candidate[end] else NO_VEHICLE for end in ("leader", "follower")
-    )
-    if not totals[best] < totals[0]:
-        reason = _FOR_KEEPING.get(COSTS[saved.argmin()], "no_gain")
-        return Choice("follower_would_brake" if would_brake else reason, wanted_side=side)
-    reason = _FOR_CHANGING.get(COSTS[saved.argmax()], "faster_lane")
-    if candidate["beside"] and candidate["follower"]:
-        scene["tried"][candidate["follower"]] += elapsed
-    move = (candidates[name].item(best) for name in _MOVE)
-    return Choice(reason, side, side, leader, follower, would_brake, *move)
+    predictions: Predictions
+    scene: Records
+    road: Road
+    lane: int
+    usable: list[bool]
+    permitted: set[int]  # sides
+    rules: Record
+    asked: int  # the side that is requested, or 0
+    left: tuple[int, float]  # the lane that the ego last left, and the seconds since
+    last: Choice
+    edging: bool
 
+    @property
+    def offer(self) -> tuple[int, list[bool], set[int]]:
+        return self.lane, self.usable, self.permitted
 
-def _polite(rules: Record) -> Record:
-    polite = rules.copy()
-    polite["imposed_braking"] *= POLITE_BRAKING
-    polite["min_time_gap"] = max(rules["min_time_gap"], POLITE_GAP * rules["time_gap"])
-    return polite
+    @cached_property
+    def choice(self) -> Choice:
+        s, speed = self.scene["s"].item(0), self.scene["speed"].item(0)
+        sides, motive = ways_out(self.road, self.lane, s, speed, self.usable), "lane_ending"
+        if self.asked and (self.usable[self.lane + self.asked] or not sides):
+            sides, motive = [self.asked], "requested"
+        options, rules = self._options(sides), self.rules.copy()
+        if not len(options):
+            return Choice("lane_unavailable" if sides else "no_other_lane")
+        if sides:  # standing at the lane's end would be worse than a follower's firm braking
+            time_left = (self.road.end(self.lane) - s) / max(speed, CRAWL)
+            rules["caution"] *= float(np.interp(time_left, URGENT, (0.0, 1.0)))
+            return self._best(options, rules, required=True)._replace(reason=motive)
+        if not len(options := promising(self.scene, options, rules)):
+            return Choice()
+        rules["imposed_braking"] *= POLITE_BRAKING
+        rules["min_time_gap"] = max(rules["min_time_gap"], POLITE_GAP * rules["time_gap"])
+        return self._best(options, rules, required=False)
+
+    def _options(self, required: list[int]) -> Records:
+        road, lane, (former, since) = self.road, self.lane, self.left
+        returning = 0.0 if required else RETURN_COST * max(1 - since / RETURN_TIME, 0.0)
+        options = [
+            (
+                road.centre(lane + side),
+                road.boundaries[min(lane, lane + side)],
+                road.centre(lane + 2 * side) if self.usable[lane + 2 * side] else math.nan,
+                returning * (lane + side == former),
+                side,
+                side in self.permitted,
+                self.edging and side == self.last.side,
+            )
+            for side in required or SIDES.values()
+            if self.usable[lane + side]
+        ]
+        return np.array(options, OPTION)
+
+    def _best(self, options: Records, rules: Record, required: bool) -> Choice:
+        scene, last = self.scene, self.last
+        candidates = propose(scene, options, rules, last.leader_id, last.follower_id)
+        roll_out(scene, drivers(self.predictions), AVERAGE_DRIVER, options, candidates, rules)
+        chosen = (last.side, last.leader_id, last.follower_id)
+        costs = score(scene, options, candidates, rules, chosen)
+        weighed = costs.view(np.float64).reshape(-1, len(COSTS)) * weights(rules, required)
+        totals = weighed.sum(axis=1)
+
+        best = 1 + int(totals[1:].argmin())
+        candidate, saved = candidates[best], weighed[0] - weighed[best]
+        side, would_brake = (
+            options["side"].item(candidate["option"]),
+            candidate["follower_would_brake"],
+        )
+        if not totals[best] < totals[0]:
+            reason = _FOR_KEEPING.get(COSTS[saved.argmin()], "no_gain")
+            return Choice("follower_would_brake" if would_brake else reason, wanted_side=side)
+        reason = _FOR_CHANGING.get(COSTS[saved.argmax()], "faster_lane")
+        leader, follower = (
+            scene["id"].item(candidate[end]) if candidate[end] else NO_VEHICLE
+            for end in ("leader", "follower")
+        )
+        move = (candidates[name].item(best) for name in _MOVE)
+        return Choice(reason, side, side, leader, follower, bool(would_brake), *move)

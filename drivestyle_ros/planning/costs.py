@@ -6,8 +6,7 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.core.arrays import Floats, Record, Records, record
-from drivestyle_ros.mode.result import DrivingMode
-from drivestyle_ros.planning.bodies import gap_between
+from drivestyle_ros.planning.bodies import gap_between, not_to_pass
 from drivestyle_ros.planning.candidates import in_lane
 from drivestyle_ros.planning.guard import ERRATIC_TIME_GAP
 
@@ -17,13 +16,16 @@ COSTS = (
     "comfort",  # m/s braked away to reach a gap
     "imposed_braking",  # (m/s2)^2 of the follower's peak braking beyond 1 m/s2
     "tailgater",  # 1 with a tailgater behind, more if it closes fast
+    "off_side",  # 1, less the chance of getting a lane nearer to the side that is kept to
     "rival",  # chance that a vehicle from the lane beyond takes the same place
     "lane_wanted",  # s until a change that must be made starts
     "switching",  # 1 for another gap than in the last frame, more for the lane just left
 )
 COST = record(**dict.fromkeys(COSTS, float))
+_TAILGATER = COSTS.index("tailgater")
 
 CHANGE_COST = 0.8  # m/s beyond the mode's incentive, since predicted gains often come to nothing
+SIDE_COST = 0.8  # m/s given up to keep to the side, of which switching takes 0.3
 TAILGATING = 1.0  # s, bumper to bumper
 TAILGATER_HEADWAY = 0.9  # s; a driver who prefers less settles about a second behind, or closer
 SOON = 5.0  # s over which an approach is extrapolated
@@ -33,13 +35,15 @@ PATIENCE = 8.0  # s beside a gap, after which the rollouts' hope for it counts l
 NEVER = 1000.0  # s
 
 
-def weights(mode: DrivingMode, give_way_cost: float, required: bool) -> Floats:
+@njit(cache=True)
+def weights(rules: Record, required: bool) -> Floats:
     """In the order of COSTS. A change that must be made is a matter of time, not of gain."""
+    give_way_cost = rules.give_way_cost
     if required:
-        return np.array((0.0, 1.0, 0.1, 2.0, give_way_cost, 0.0, 1.0, 5.0))
-    change = CHANGE_COST + mode.change_incentive
+        return np.array((0.0, 1.0, 0.1, 2.0, give_way_cost, 0.0, 0.0, 1.0, 5.0))
+    change = CHANGE_COST + rules.incentive
     tailgater = give_way_cost and give_way_cost + change
-    return np.array((1.0, change, 0.3, 0.5, tailgater, 3.0, 0.0, 0.3))
+    return np.array((1.0, change, 0.3, 0.5, tailgater, SIDE_COST + change, 3.0, 0.0, 0.3))
 
 
 @njit(cache=True)
@@ -48,14 +52,14 @@ def score(
     options: Records,
     candidates: Records,
     rules: Record,
-    incentive: float,
     chosen: tuple[int, int, int],
 ) -> Records:
     """A COST for each candidate. `chosen` is the last side, with its gap's leader and follower."""
     ego, costs = scene[0], np.zeros(len(candidates), COST)
-    kept = _lane_cost(scene, ego.d, rules)
+    kept, incentive = _lane_cost(scene, ego.d, rules), rules.incentive
     costs[0].progress, costs[0].tailgater = kept
     costs[0].lane_wanted, costs[0].switching = NEVER, chosen[0] != 0
+    costs[0].off_side = 1.0
     for k in range(1, len(candidates)):
         candidate, cost = candidates[k], costs[k]
         option, leader = options[candidate.option], scene[candidate.leader]
@@ -83,6 +87,7 @@ def score(
             )
             tailgated = candidate.follower and _tailgating(follower, ego) > 0
             cost.tailgater += candidate.success * ((1.0 if tailgated else 0.0) - kept[1])
+        cost.off_side = 1 - candidate.success * (option.side == rules.kept_side)
         cost.rival = _rival(scene, option)
         same_gap = (candidate.leader and leader.id == chosen[1]) or (
             follower.id == chosen[2] if candidate.follower else chosen[2] < 0
@@ -93,17 +98,16 @@ def score(
 
 
 @njit(cache=True)
-def promising(
-    scene: Records, options: Records, rules: Record, incentive: float, tailgater_weight: float
-) -> Records:
+def promising(scene: Records, options: Records, rules: Record) -> Records:
     """The lanes that might repay a change if the ego could be in them at once."""
     progress, tailgater = _lane_cost(scene, scene[0].d, rules)
-    kept, worth = progress + tailgater_weight * tailgater, np.zeros(len(options), np.bool_)
+    weight, incentive = weights(rules, False), rules.incentive
+    kept, worth = progress + weight[_TAILGATER] * tailgater, np.zeros(len(options), np.bool_)
     for k, option in enumerate(options):
         progress, tailgater = _lane_cost(scene, option.centre, rules)
         if progress < kept + incentive and not math.isnan(option.beyond):
             progress = min(progress, _lane_cost(scene, option.beyond, rules)[0] + incentive)
-        worth[k] = progress + incentive < kept
+        worth[k] = progress + (-SIDE_COST if option.side == rules.kept_side else incentive) < kept
     return options[worth]
 
 
@@ -132,6 +136,10 @@ def _allowed_speed(scene: Records, centre: float, start: float, rules: Record) -
             kept = places * (QUEUE_SPACE + rules.time_gap * max(speed, 0.0))
             kept += body.erratic * ERRATIC_TIME_GAP * max(speed, 0.0)
             allowed = min(allowed, speed + (rear - ego.s - kept) / rules.look_ahead)
+    for body in scene[1:]:
+        if not_to_pass(body, ego, centre, rules):
+            room = max(gap_between(ego, body) - rules.time_gap * body.speed, 0.0)
+            allowed = min(allowed, body.mean_speed + room / rules.look_ahead)
     return allowed
 
 

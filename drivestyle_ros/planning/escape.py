@@ -8,7 +8,6 @@ from drivestyle_ros.planning.curve import Curve, curve_to
 from drivestyle_ros.planning.guard import RESPONSE, harm
 from drivestyle_ros.planning.motion import ADVISED, BRAKING, UNBRAKED, drive
 
-SWERVING = 4.0  # m/s2 across the road
 REFUSED_GAP = 1.5  # m/s of impact speed that a gap which the guard refuses counts as
 UNRESPONSIVE = 0.1  # chance that a follower does not brake at all
 WORTH_IT = 0.5  # m/s by which another way must do less harm
@@ -36,7 +35,7 @@ def least_harmful(
         if refused and lane and not scene["valid"][threat]:
             continue  # a guess never opens a gap
         gentle = curve_to(advised.curve, d, duration, rules["lateral_acceleration"], speed)
-        sharp = curve_to(advised.curve, d, 0.0, SWERVING, speed)
+        sharp = curve_to(advised.curve, d, 0.0, rules["swerving"], speed)
         ways = ((sharp, ADVISED), (sharp, UNBRAKED), (gentle, BRAKING))
         for curve, manner in ways:
             way = Way(lane, curve, manner, *drive(scene, curve, math.inf, 0.0, rules, manner))

@@ -36,7 +36,8 @@ def ordinary_move(
     """The tightest gap of a move to `target` that starts now, and the range that it needs."""
     ego = scene[0]
     start = Curve(ego.d, ego.possible_drift, 0.0, ego.d, 0.0)
-    curve = curve_to(start, target, ORDINARY_CHANGE, ORDINARY_LATERAL_ACCELERATION, ego.speed)
+    limit = min(ORDINARY_LATERAL_ACCELERATION, rules.cornering)
+    curve = curve_to(start, target, ORDINARY_CHANGE, limit, ego.speed)
     motion, _ = drive(scene, curve, math.inf, 0.0, rules, ORDINARY)
     found = tightest_gap(scene, motion, target, side_room, begun, rules, sds)
     return found, range_needed(scene, motion, target)

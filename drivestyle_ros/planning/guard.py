@@ -20,9 +20,9 @@ from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind
 SIDE_ROOM = 0.5  # m; a body that a change would pass closer than this is in its way
 EDGING_ROOM = 0.3  # m; the same for edging to the line, at the speed of the next lane
 IN_LINE = 0.3  # m of overlap across the road at which two bodies already follow each other
-HARD_BRAKING = 6.0  # m/s2 that any vehicle can do, and any leader may
+HARD_BRAKING = 6.0  # m/s2 that any follower can do, and any leader may
+SURE = 0.75  # of the ego's full braking: what it counts on
 GAP_AHEAD, EGO_RESPONSE = 1.0, 0.3  # m left at a stop, and s before the ego brakes
-PULL_OUT_ROOM = 8.0  # m that the ego needs to steer round a standing body
 GAP_BEHIND = 1.5  # m left to a follower
 RESPONSE = 1.0  # s from the ego's entering a follower's way until it brakes
 R79_RESPONSE, R79_BRAKING, R79_TIME_GAP = 0.4, 3.0, 1.0  # s, m/s2, s: UN Regulation 79
@@ -86,21 +86,26 @@ def room_behind(
 
 
 @njit(cache=True)
-def _stopping(speed: float, lead_speed: float) -> float:
+def sure_braking(full_braking: float) -> float:
+    return min(SURE * full_braking, HARD_BRAKING)
+
+
+@njit(cache=True)
+def _stopping(speed: float, lead_speed: float, rules: Record) -> float:
     """The gap from which the ego can still stop if its leader brakes hard."""
-    stopping = (max(speed, 0.0) ** 2 - max(lead_speed, 0.0) ** 2) / (2 * HARD_BRAKING)
-    return GAP_AHEAD + max(EGO_RESPONSE * speed + stopping, 0.0)
+    own = _matching(speed, EGO_RESPONSE, sure_braking(rules.full_braking))
+    return GAP_AHEAD + max(own - _matching(lead_speed, 0.0, HARD_BRAKING), 0.0)
 
 
 @njit(cache=True)
 def room_ahead(
-    body: Record, ego: Record, time: float, travel: float, speed: float, sds: float
+    body: Record, ego: Record, time: float, travel: float, speed: float, rules: Record, sds: float
 ) -> tuple[float, float]:
     """As `room_behind`, for a leader: the ego must be able to stop both now and on entering."""
     doubt, speed_doubt = _doubts(body, ego, sds)
     s, lead_speed = carried_on(body, time)
-    then = travel - (s - body.s) + _stopping(speed, lead_speed - speed_doubt)
-    floor = doubt + max(_stopping(ego.speed, body.speed - speed_doubt), then)
+    then = travel - (s - body.s) + _stopping(speed, lead_speed - speed_doubt, rules)
+    floor = doubt + max(_stopping(ego.speed, body.speed - speed_doubt, rules), then)
     if body.speed < ONCOMING:
         floor = max(floor, doubt + ONCOMING_TIME * (ego.speed - body.speed))
     return floor, floor + body.erratic * ERRATIC_TIME_GAP * max(ego.speed, 0.0)
@@ -163,11 +168,11 @@ def tightest_gap(
             continue
         if beside and (body.d - ego.d) * side > 0:
             if ahead:
-                floor, required = room_ahead(body, ego, *entry, sds)
+                floor, required = room_ahead(body, ego, *entry, rules, sds)
             else:
                 floor, required = room_behind(body, ego, *entry, rules, sds)
         elif ahead and not beside and not begun:
-            floor = required = _room_to_leave(body, ego, motion, target)
+            floor = required = _room_to_leave(body, ego, motion, target, rules)
         else:
             continue  # it follows the ego already, or the ego moves away from it
         if gap - required < least:
@@ -177,14 +182,16 @@ def tightest_gap(
 
 
 @njit(cache=True)
-def _room_to_leave(leader: Record, ego: Record, motion: Records, target: float) -> float:
+def _room_to_leave(
+    leader: Record, ego: Record, motion: Records, target: float, rules: Record
+) -> float:
     """The gap that the ego uses up before it is out from behind its present leader."""
     _, last = _in_way(leader, 0.0, motion, ego.width)
     used = 0.0
     for k in range(last + 1):
         used = max(used, motion[k].s - ego.s - (carried_on(leader, TIMES[k])[0] - leader.s))
     stuck = last == len(motion) - 1 and abs(motion[last].d - target) > SIDE_ROOM
-    return max(used + GAP_AHEAD / 2, PULL_OUT_ROOM if stuck else 0.0)
+    return max(used + GAP_AHEAD / 2, rules.pull_out_room if stuck else 0.0)
 
 
 @njit(cache=True)
@@ -250,7 +257,8 @@ def harm(scene: Records, motion: Records, response: float) -> tuple[float, int]:
     return worst, place
 
 
-def stoppable_speed(sight: float) -> float:
+def stoppable_speed(sight: float, full_braking: float) -> float:
     """The speed from which the ego can stop within the road that it sees."""
-    lead = HARD_BRAKING * EGO_RESPONSE
-    return math.sqrt(lead**2 + 2 * HARD_BRAKING * (sight - GAP_AHEAD)) - lead
+    braking = sure_braking(full_braking)
+    lead = braking * EGO_RESPONSE
+    return math.sqrt(lead**2 + 2 * braking * (sight - GAP_AHEAD)) - lead

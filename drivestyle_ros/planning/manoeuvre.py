@@ -7,6 +7,7 @@ from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.road import Road
 
 LEFT, RIGHT = -1, 1  # steps in lane number
+SIDES = {"left": LEFT, "right": RIGHT}
 NO_RETURN = 0.6  # m from the ego's centre to the line, by when its body is well across
 MOVED = 0.3  # m towards the target lane that show the advice is being followed
 ARRIVED = 0.6  # m from a lane's centre

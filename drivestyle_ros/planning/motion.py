@@ -15,17 +15,22 @@ from drivestyle_ros.planning.bodies import (
     carried_on,
     clearance,
     gap_between,
+    not_to_pass,
 )
 from drivestyle_ros.planning.curve import CRAWL, Curve, across
-from drivestyle_ros.planning.guard import ERRATIC_TIME_GAP, GAP_AHEAD, HARD_BRAKING, PULL_OUT_ROOM
+from drivestyle_ros.planning.guard import (
+    ERRATIC_TIME_GAP,
+    GAP_AHEAD,
+    HARD_BRAKING,
+    sure_braking,
+)
 from drivestyle_ros.traffic.frames import Kind
 from drivestyle_ros.traffic.idm import idm_acceleration
 from drivestyle_ros.traffic.sizes import CAR_WIDTH
 from drivestyle_ros.traffic.stopping import braking_within
 
 STANDSTILL_GAP = 2.5  # m
-EMERGENCY_BRAKING = 8.0  # m/s2
-LATE_BRAKING = 4.5  # m/s2 of need from which it brakes in earnest for a body that it steers round
+LATE = 0.56  # of full braking: the need from which it brakes in earnest for a body it steers round
 WIDE_BERTH = 5.0  # m more before a wide obstacle or a lane's end, which takes longer to get round
 EASING = 0.8  # m/s2 beyond what is needed, with which a short gap is reopened
 PASSING_ROOM = 0.2  # m; the ego slows for a body that it would pass closer than this
@@ -41,6 +46,14 @@ class Limits(NamedTuple):
     time_gap: float  # s
     acceleration: float  # m/s2
     braking: float  # m/s2, comfortable
+    full_braking: float  # m/s2
+    pull_out_room: float  # m
+
+
+@njit(cache=True)
+def keeping(time_gap: float, rules: Record) -> Limits:
+    comfort = (rules.desired_speed, time_gap, rules.acceleration, rules.braking)
+    return Limits(*comfort, rules.full_braking, rules.pull_out_room)
 
 
 @njit(cache=True)
@@ -56,21 +69,22 @@ def following(
     """The Intelligent Driver Model, calmed where the situation is close but not critical.
 
     Braking exceeds the comfortable limit only as far as avoiding a collision needs. Behind a
-    standing leader it leaves room to pull out.
+    standing leader it leaves room to pull out. With weak brakes it keeps a longer gap.
     """
     needed = needed_braking(speed, gap, lead_speed, lead_acceleration)
     soon = lead_speed + 2 * min(lead_acceleration, 0.0)  # its speed in 2 s
-    spare = PULL_OUT_ROOM * min(max(1 - soon / CRAWL, 0.0), 1.0)
+    spare = limits.pull_out_room * min(max(1 - soon / CRAWL, 0.0), 1.0)
     roomy = needed_braking(speed, gap - spare - STANDSTILL_GAP, lead_speed, lead_acceleration)
-    firm = min(1.1 * roomy, 4 * needed, HARD_BRAKING) if gap > 0.75 * spare > 0 else 0.0
+    sure = sure_braking(limits.full_braking)
+    firm = min(1.1 * roomy, 4 * needed, sure) if gap > 0.75 * spare > 0 else 0.0
     if max(needed, firm) > limits.braking:
-        return -min(max(1.15 * needed, firm), EMERGENCY_BRAKING)
+        return -min(max(1.15 * needed, firm), limits.full_braking)
     wanted = idm_acceleration(
         speed,
         gap,
         lead_speed,
         limits.desired_speed,
-        limits.time_gap,
+        limits.time_gap + speed / 2 * (1 / sure - 1 / HARD_BRAKING),
         STANDSTILL_GAP + spare,
         limits.acceleration,
         limits.braking,
@@ -78,6 +92,9 @@ def following(
     if wanted < -needed:
         eased = -needed + EASING * math.tanh((wanted + needed) / EASING)
         wanted = min(eased, max(wanted, -firm))
+    sparing = needed_braking(speed, gap - spare - GAP_AHEAD, lead_speed, lead_acceleration)
+    if gap > spare > 0 and sparing > min(EASING, speed / 4):  # the model would roll on into it
+        wanted = min(wanted, -sparing)
     return float(max(wanted, -limits.braking))
 
 
@@ -89,10 +106,10 @@ def leaving(
     needed = needed_braking(speed, gap, lead_speed, lead_acceleration)
     if gap < GAP_AHEAD and lead_speed < CRAWL:
         needed = max(needed, limits.braking / 2)
-    if needed < LATE_BRAKING:  # it will most likely be clear before it needs the rest
+    if needed < LATE * limits.full_braking:  # it will most likely be clear before it needs the rest
         needed = min(needed, ALIGNING)
     spare = limits.acceleration * max(1 - 2 * needed / limits.braking, 0.0)
-    return float(spare - min(1.1 * needed, EMERGENCY_BRAKING))
+    return float(spare - min(1.1 * needed, limits.full_braking))
 
 
 @njit(cache=True)
@@ -110,13 +127,15 @@ def drive(
 ) -> tuple[Records, int]:
     """The ego's state at TIMES, and where in the scene the body is that holds it back now, or 0.
 
-    ADVISED follows whatever is ahead on the curve, and does not pass the moving `place`.
+    ADVISED follows whatever is ahead on the curve, and passes neither the moving `place` nor
+    anything on the forbidden side.
     ORDINARY holds its speed, or a crawl, and brakes only for what is ahead of it already.
     UNBRAKED is ADVISED without braking for the bodies that it steers round. BRAKING brakes hard.
     """
     ego, motion, binding = scene[0], np.zeros(len(TIMES), STATE), 0
     leaders = _leaders(scene, curve, manner)
-    aligns = place < math.inf and _may_slow(scene)
+    unpassed = [j for j in range(1, len(scene)) if not_to_pass(scene[j], ego, curve.target, rules)]
+    may_slow = (place < math.inf or len(unpassed) > 0) and _may_slow(scene)
     s, speed, progress = ego.s, max(ego.speed, 0.0), 0.0
     for k in range(len(motion)):
         state = motion[k]
@@ -124,12 +143,17 @@ def drive(
         if manner == ORDINARY:
             acceleration = min(max(CRAWL - speed, 0.0) / STEP, rules.acceleration)
         elif manner == BRAKING:
-            acceleration = -HARD_BRAKING
+            acceleration = -sure_braking(rules.full_braking)
         else:
             acceleration = following(speed, math.inf, speed, 0.0, rules)
-            if aligns:
+            if may_slow and place < math.inf:
                 offset = place + place_speed * TIMES[k] - s
                 acceleration = min(acceleration, aligning(speed, offset, place_speed))
+            for j in unpassed if may_slow and manner == ADVISED else unpassed[:0]:
+                ahead, its_speed = carried_on(scene[j], TIMES[k])
+                gap = ahead - s - (scene[j].length + ego.length) / 2
+                offset = max(gap - rules.time_gap * its_speed, 0.0)  # room to move in behind it
+                acceleration = min(acceleration, aligning(speed, offset, its_speed))
         for j, stays in leaders:
             behind = _behind(scene[j], stays, TIMES[k], s, d, speed, ego, curve.target, rules)
             if behind < acceleration:
@@ -190,8 +214,7 @@ def _behind(
         return leaving(speed, gap, lead_speed, slowing, rules)
     if body.width > CAR_WIDTH and body.kind == Kind.OBSTACLE.value:
         gap = max(gap - WIDE_BERTH, gap / 2)
-    time_gap = rules.time_gap + body.erratic * ERRATIC_TIME_GAP
-    limits = Limits(rules.desired_speed, time_gap, rules.acceleration, rules.braking)
+    limits = keeping(rules.time_gap + body.erratic * ERRATIC_TIME_GAP, rules)
     return following(speed, gap, lead_speed, slowing, limits)
 
 

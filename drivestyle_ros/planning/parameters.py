@@ -43,6 +43,26 @@ class PlannerParameters(Parameters):
     max_lateral_acceleration: float = parameter(
         1.8, "Comfort limit of the path across the road", "m/s2", (0.3, 4), live=True
     )
+    ego_class: str = parameter(
+        "auto",
+        "Whose limits apply; auto takes a truck's if the ego is tracked as one, or 7.5 m long",
+        choices=("auto", "car", "truck"),
+    )
+    max_acceleration: float = parameter(
+        0.0, "The most that the ego can accelerate; 0 means its class's", "m/s2", (0, 10), live=True
+    )
+    max_braking: float = parameter(
+        0.0, "The most that the ego can brake; 0 means its class's", "m/s2", (0, 10), live=True
+    )
+    traffic_side: str = parameter(
+        "right", "The side that traffic keeps to", choices=("right", "left")
+    )
+    keep_to_side: bool = parameter(
+        False, "Return to `traffic_side` whenever that costs little speed", live=True
+    )
+    pass_on_inside: bool = parameter(
+        True, "Pass on `traffic_side`; if false, only what is slower than 60 km/h", live=True
+    )
     sensor_range_behind: float = parameter(
         0.0,
         "How far back every vehicle is seen; 0 means 60 m, or as far as one has been tracked",

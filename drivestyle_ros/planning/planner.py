@@ -1,28 +1,25 @@
 """The planning stage: what is known of the traffic in, explained advice out."""
 
 import math
-from statistics import NormalDist
-
-import numpy as np
 
 from drivestyle_ros.core.arrays import Record, Records
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.mode.result import DrivingMode
 from drivestyle_ros.mode.settings import driving_mode
-from drivestyle_ros.planning.bodies import RULES, STEP, TIMES
+from drivestyle_ros.planning.bodies import STEP, TIMES
 from drivestyle_ros.planning.candidates import EDGE, GO
-from drivestyle_ros.planning.choice import Choice, Option, choose
+from drivestyle_ros.planning.choice import Choice, Situation
 from drivestyle_ros.planning.curve import CRAWL
 from drivestyle_ros.planning.escape import Way, least_harmful
 from drivestyle_ros.planning.gate import Gate, may_edge, may_go_on
-from drivestyle_ros.planning.guard import stoppable_speed
-from drivestyle_ros.planning.lanes import usable_lanes, ways_out
-from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, Manoeuvre, Phase
+from drivestyle_ros.planning.lanes import usable_lanes
+from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, SIDES, Manoeuvre, Phase
 from drivestyle_ros.planning.motion import ADVISED, BRAKING, CLOSING_UP, UNBRAKED, drive
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.path import Path
 from drivestyle_ros.planning.reasons import ESCAPE, INPUT_SILENT
 from drivestyle_ros.planning.result import REQUESTS, LaneRequest, Plan
+from drivestyle_ros.planning.rules import fit_size, rules_for
 from drivestyle_ros.planning.surroundings import Surroundings
 from drivestyle_ros.planning.verdict import CLEAR, Verdict, explained
 from drivestyle_ros.prediction.result import Predictions
@@ -33,10 +30,8 @@ from drivestyle_ros.traffic.road import LaneType, Road
 
 MAX_FRAME_GAP = 1.55  # s
 OWN_CHANGE = 0.5  # m/s of lateral speed that show the ego is changing lane by itself
-URGENT = (8.0, 13.0)  # s before a lane ends, between which `risk` falls from 0.5 to its value
+FRESH = 0.17  # s; the age up to which the last frame serves to choose a gap
 SIGNAL_TIME = 3.0  # s before a change at which the indicator goes on
-RETURN_COST, RETURN_TIME = 10.0, 15.0  # switches that the lane just left costs, fading over s
-_SIDES = {"left": LEFT, "right": RIGHT}
 _SIGNALS = {LEFT: "left", RIGHT: "right", 0: ""}
 _CAUTIOUS = driving_mode("defensive", 0)  # until a mode is known
 
@@ -44,10 +39,9 @@ _CAUTIOUS = driving_mode("defensive", 0)  # until a mode is known
 class Planner:
     def __init__(self, parameters: PlannerParameters | None = None) -> None:
         self._given = parameters or PlannerParameters()
-        self.configure()
-        self._top_speed = stoppable_speed(self._given.sensor_range_ahead)
         self._mode = _CAUTIOUS
         self._command = "release"
+        self._situation: Situation | None = None
         self._stamp: int | None = None
         self._surroundings, self._seen = Surroundings(self._given), 0
         self._ego_id = NO_VEHICLE
@@ -56,14 +50,17 @@ class Planner:
     def configure(self, **values: object) -> None:
         """Gives live parameters new values from the next frame on: all of them, or none."""
         self._given = self._given.changed(**values)
-        self._caution = NormalDist().inv_cdf(1 - self._given.risk)
 
     def request(self, request: LaneRequest) -> None:
         if request.command not in REQUESTS:
             raise InputError(
                 f"lane request: {request.command!r} is not one of {', '.join(REQUESTS)}"
             )
-        self._command = request.command
+        self._command, self._situation = request.command, None
+
+    def think_ahead(self) -> Choice | None:
+        """Chooses the next frame's gap now, so that its `step` need not. No result changes."""
+        return self._situation.choice if self._situation else None
 
     def silence(self, reason: str = INPUT_SILENT) -> Plan:
         """The advice while no usable frames arrive. It changes no state: only stamps do that."""
@@ -87,24 +84,35 @@ class Planner:
         elapsed = self._admit(traffic, ego, mode)
         if elapsed is None:
             return self.silence("no_ego")
-        scene = self._surroundings.update(traffic, ego, elapsed, styles, tendencies, predictions)
         road, lane = traffic.road, traffic.lane.item(ego)
+        if elapsed > FRESH:
+            self._situation = None
+        self.think_ahead()  # before the last scene is moved on
+        scene = self._surroundings.update(traffic, ego, elapsed, styles, tendencies, predictions)
+        fit_size(self._given, scene)
         self._observe(scene, road, lane, elapsed)
         barred = self._barred(scene, lane, bool(styles and tendencies and mode and predictions))
 
-        rules = self.rules(road)
+        rules = rules_for(self._given, self._mode, road, lane, scene)
         usable = usable_lanes(road, lane, *_state(scene, "s", "speed")) if lane else []
         gates = {side: self._gate(scene, road, lane, side, usable, barred, rules) for side in _SIDE}
+        now = (scene, road, lane, usable, {k for k in gates if gates[k].reason == CLEAR}, rules)
+        last, self._situation = self._situation, None
         if barred or not predictions:
             self._choice = Choice(barred)
         elif self._manoeuvre.phase is Phase.KEEPING:
-            self._choice = self._choose(
-                scene, predictions, road, lane, usable, gates, rules, elapsed
-            )
+            self._choose(last, Situation(predictions, *now, *self._wishes()), elapsed)
         why = self._decide(scene, road, gates, rules)
         way = self._advised(scene, road, elapsed, rules)
         way, why = self._checked(scene, road, lane, way, why, gates, rules)
+        if predictions and not barred and self._manoeuvre.phase is Phase.KEEPING:
+            self._situation = Situation(predictions, *now, *self._wishes())
         return self._plan(scene, way, why, gates)
+
+    def _wishes(self) -> tuple[int, tuple[int, float], Choice, bool]:
+        """The last fields of a Situation."""
+        left = self._manoeuvre.former_lane(self._seen)
+        return SIDES.get(self._command, 0), left, self._choice, self._edging
 
     def _begin(self, ego_id: int) -> None:
         if self._ego_id != NO_VEHICLE and self._command != "veto":
@@ -113,6 +121,7 @@ class Planner:
         self._manoeuvre = Manoeuvre(self._given.cooldown)
         self._gates = {side: Gate() for side in _SIDE}
         self._path, self._choice = Path(), Choice()
+        self._situation = None
         self._abort, self._edging, self._unbraked = Verdict(""), False, False
 
     def _admit(self, traffic: Traffic, ego: int, mode: DrivingMode | None) -> float | None:
@@ -145,7 +154,7 @@ class Planner:
         d, speed = _state(scene, "d", "speed")
         progress = elapsed * min(max(speed / CRAWL, 0.4), 1.0) * (elapsed <= MAX_FRAME_GAP)
         ended = self._manoeuvre.observe(self._seen, road, lane, d, progress)
-        if ended == _SIDES.get(self._command):
+        if ended == SIDES.get(self._command):
             self._command = "release"
 
     def _barred(self, scene: Records, lane: int, complete: bool) -> str:
@@ -157,16 +166,6 @@ class Planner:
         if not complete:
             return "stale_input"
         return "vetoed" if self._command == "veto" else ""
-
-    def rules(self, road: Road) -> Record:
-        given, mode = self._given, self._mode
-        values = (
-            *(given.min_time_gap, given.imposed_braking, self._caution, given.look_ahead),
-            given.max_lateral_acceleration,
-            min(given.desired_speed, road.speed_limit or math.inf, self._top_speed),
-            *(mode.time_gap, mode.max_acceleration, mode.max_deceleration, mode.change_duration),
-        )
-        return np.array([values], RULES)[0]
 
     def _gate(
         self,
@@ -188,53 +187,12 @@ class Planner:
         reach = self._surroundings.range_behind
         return gate.judge(self._seen, scene, road.centre(lane + side), rules, reach)
 
-    def _choose(
-        self,
-        scene: Records,
-        predictions: Predictions,
-        road: Road,
-        lane: int,
-        usable: list[bool],
-        gates: dict[int, Verdict],
-        rules: Record,
-        elapsed: float,
-    ) -> Choice:
-        sides, motive = ways_out(road, lane, *_state(scene, "s", "speed"), usable), "lane_ending"
-        asked = _SIDES.get(self._command)
-        if asked and (usable[lane + asked] or not sides):
-            sides, motive = [asked], "requested"
-        former, since = self._manoeuvre.former_lane(self._seen)
-        returning = 0.0 if sides else RETURN_COST * max(1 - since / RETURN_TIME, 0.0)
-        options = [
-            Option(
-                road.centre(lane + side),
-                road.boundaries[min(lane, lane + side)],
-                road.centre(lane + 2 * side) if usable[lane + 2 * side] else math.nan,
-                returning * (lane + side == former),
-                side,
-                gates[side].reason == CLEAR,
-                self._edging and side == self._choice.side,
-            )
-            for side in sides or _SIDE
-            if usable[lane + side]
-        ]
-        if not options:
-            return Choice("lane_unavailable" if sides else "no_other_lane")
-        if sides:  # standing at the lane's end would be worse than a follower's firm braking
-            s, speed = _state(scene, "s", "speed")
-            left = (road.end(lane) - s) / max(speed, CRAWL)
-            rules = rules.copy()
-            rules["caution"] *= float(np.interp(left, URGENT, (0.0, 1.0)))
-        weighing = (
-            bool(sides),
-            rules,
-            self._mode,
-            self._given.give_way_cost,
-            self._choice,
-            elapsed,
-        )
-        choice = choose(scene, predictions, options, *weighing)
-        return choice._replace(reason=motive) if sides else choice
+    def _choose(self, last: Situation | None, now: Situation, elapsed: float) -> None:
+        """What is wanted may be one frame old, unless the lanes on offer have changed since."""
+        choice = last.choice.after(elapsed) if last and last.offer == now.offer else now.choice
+        if choice.beside and choice.follower_id != NO_VEHICLE:
+            now.scene["tried"][now.scene["id"] == choice.follower_id] += elapsed
+        self._choice = choice
 
     def _decide(
         self, scene: Records, road: Road, gates: dict[int, Verdict], rules: Record
@@ -248,7 +206,7 @@ class Planner:
             gate = gates[manoeuvre.side]
             if manoeuvre.escaping and gate.reason != "vetoed":
                 return Verdict(ESCAPE, self._abort.vehicle_id)
-            if _SIDES.get(self._command) == -manoeuvre.side:
+            if SIDES.get(self._command) == -manoeuvre.side:
                 gate = Verdict("countermanded")
             if gate.clear:
                 return gate.because(manoeuvre.motive)
@@ -294,7 +252,7 @@ class Planner:
         lane, d = manoeuvre.target_lane, scene["d"].item(0)
         target = choice.edge if self._edging else road.centre(lane) if lane else d
         duration = 0.0 if manoeuvre.phase is Phase.ABORTING else self._mode.change_duration
-        limit = self._given.max_lateral_acceleration
+        limit = rules["lateral_acceleration"]
         curve = self._path.steer(scene, elapsed, target, duration, limit)
         aligning = manoeuvre.phase is Phase.KEEPING and choice.side
         place = choice.place if aligning else math.inf
@@ -331,7 +289,7 @@ class Planner:
             if self._manoeuvre.phase is Phase.KEEPING and way.manner == BRAKING:
                 why = why.because("emergency_braking")
         elif self._manoeuvre.phase is Phase.KEEPING:
-            braking, comfort = -way.motion["acceleration"].item(0), self._mode.max_deceleration
+            braking, comfort = -way.motion["acceleration"].item(0), float(rules["braking"])
             if braking > 1.2 * comfort:
                 s, length = (scene[name][[0, way.binding]] for name in ("s", "length"))
                 gap = float(s[1] - s[0] - length.mean())
@@ -346,8 +304,9 @@ class Planner:
             action, side = "abort", 0
         elif manoeuvre.phase is not Phase.KEEPING:
             side = manoeuvre.side
-            action = "give_way" if manoeuvre.motive == "tailgater" else "change_right"
-            action = "change_left" if side == LEFT else action
+            inwards = _SIGNALS[side] == self._given.traffic_side
+            gives_way = inwards and manoeuvre.motive == "tailgater"
+            action = "give_way" if gives_way else f"change_{_SIGNALS[side]}"
             if manoeuvre.escaping and manoeuvre.phase is Phase.STARTING:
                 gates[side] = gates[side].because(CLEAR if gates[side].reason == CLEAR else ESCAPE)
         elif not (self._edging or choice.wait <= SIGNAL_TIME):

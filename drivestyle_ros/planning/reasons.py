@@ -10,6 +10,7 @@ EXPLANATIONS = {
     "requested": "a change was requested and the gap is large enough",
     "lane_ending": "this lane ends or is closed, and the gap is large enough",
     "tailgater": "a driver who tailgates is behind, and the gap is large enough",
+    "keeping_to_side": "the lane nearer to `traffic_side` is free, and its gap is large enough",
     ESCAPE: "staying would end in a collision, and this way does least harm",
     "committed": "the change is past its point of no return",
     "clear": "the gap on this side is large enough",

@@ -10,7 +10,7 @@ from drivestyle_ros.planning.bodies import BODY
 from drivestyle_ros.planning.candidates import EDGE, GO, WAIT, in_lane
 from drivestyle_ros.planning.curve import CRAWL
 from drivestyle_ros.planning.guard import SIDE_ROOM
-from drivestyle_ros.planning.motion import CLOSING_UP, Limits, aligning, following, leaving
+from drivestyle_ros.planning.motion import CLOSING_UP, aligning, following, keeping, leaving
 from drivestyle_ros.planning.tactics import (
     FAR,
     NEXT_GAP,
@@ -217,8 +217,7 @@ def _held_back(
 ) -> float:
     """The acceleration that the ego's own lane allows."""
     most = following(ego.speed, math.inf, ego.speed, 0.0, rules)
-    time_gap = CLOSING_UP * rules.time_gap
-    closer = Limits(rules.desired_speed, time_gap, rules.acceleration, rules.braking)
+    closer = keeping(CLOSING_UP * rules.time_gap, rules)
     for body in ahead[: 0 if out else len(ahead)]:
         s, speed, acceleration = _predicted(body, time)
         gap = s - ego.s - (body.length + ego.length) / 2

@@ -41,7 +41,7 @@ def judged(
     ego, leader, follower = world[0], world[1], world[2]
     speed = max(ego.speed, min(CRAWL, ego.speed + time * rules.acceleration))
     travel = (ego.speed + speed) / 2 * time
-    ahead = room_ahead(leader, ego, time, travel, speed, OPENING_DOUBT)[1]
+    ahead = room_ahead(leader, ego, time, travel, speed, rules, OPENING_DOUBT)[1]
     behind = room_behind(follower, ego, time, travel, speed, rules, OPENING_DOUBT)[1]
     ahead = max(ahead, _wanted_ahead(ego.speed, rules) - opening * time)
     fits = gap_to(ego, leader) > ahead + SPARE and gap_to(follower, ego) > behind + SPARE
@@ -65,7 +65,7 @@ def _slot(
     """The rearmost and foremost s at which the ego fits the gap, once it moves with it."""
     speed, own_speed = max(leader.speed, 0.0), ego.speed
     ego.speed = speed
-    ahead = room_ahead(leader, ego, 0.0, 0.0, speed, OPENING_DOUBT)[1]
+    ahead = room_ahead(leader, ego, 0.0, 0.0, speed, rules, OPENING_DOUBT)[1]
     behind = room_behind(follower, ego, 0.0, 0.0, speed, rules, OPENING_DOUBT)[1]
     ego.speed = own_speed
     ahead = max(ahead, _wanted_ahead(speed, rules)) + 2 * SPARE

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from drivestyle_ros.mode.settings import driving_mode
 from drivestyle_ros.planning.gate import Gate
 from drivestyle_ros.planning.parameters import PlannerParameters
-from drivestyle_ros.planning.planner import Planner
+from drivestyle_ros.planning.rules import rules_for
 from drivestyle_ros.planning.surroundings import Surroundings
 from drivestyle_ros.planning.verdict import Verdict
 from drivestyle_ros.report.vehicles import Frame
@@ -19,12 +20,12 @@ def guard_says(
     Only the gap is judged: a ramp, which the ego may not enter, is a lane like any other.
     """
     surroundings, gate = Surroundings(parameters), Gate()
-    first = seen[0][0].traffic
-    rules, stamp = Planner(parameters).rules(first.road), first.stamp
+    stamp, mode = seen[0][0].traffic.stamp, driving_mode("normal", 0)
     for (traffic, styles, tendencies, predictions), row in seen:
         elapsed, stamp = (traffic.stamp - stamp) / SECOND, traffic.stamp
         scene = surroundings.update(traffic, row, elapsed, styles, tendencies, predictions)
         if scene["valid"][0]:
+            rules = rules_for(parameters, mode, traffic.road, traffic.lane.item(row), scene)
             verdict = gate.judge(stamp, scene, centre, rules, surroundings.range_behind)
         else:
             verdict = gate.shut("ego_uncertain")

@@ -10,10 +10,9 @@ from drivestyle_ros.style import features, habits, labels, samples, traits
 from drivestyle_ros.style.population import USUAL
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
-from drivestyle_ros.traffic.sizes import CAR_LENGTH
+from drivestyle_ros.traffic.sizes import CAR_LENGTH, TRUCK_LENGTH
 
 KEEP = 5.0  # s; the smoother's `age` decides sooner that a track has begun again
-TRUCK_LENGTH = 7.5  # m, where the kind is not known
 USUAL_LIMIT, TOP_SPEED = 33.3, 90.0  # m/s: where the road gives none, and of any road vehicle
 FREE_FLOW = 0.9  # mean speed as a share of the limit
 IMAGINED_DRIVERS = 5.0  # at that speed, so that one fast driver does not raise the limit

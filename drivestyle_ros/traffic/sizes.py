@@ -5,8 +5,9 @@ import numpy as np
 from drivestyle_ros.traffic.frames import Kind
 from drivestyle_ros.traffic.parameters import CAR_LENGTH, CAR_WIDTH
 
-__all__ = ["CAR_LENGTH", "CAR_WIDTH", "LARGEST_SIZE", "USUAL_SIZE"]
+__all__ = ["CAR_LENGTH", "CAR_WIDTH", "LARGEST_SIZE", "TRUCK_LENGTH", "USUAL_SIZE"]
 
+TRUCK_LENGTH = 7.5  # m; no car is longer
 _ARTICULATED_TRUCK = (22.0, 2.6)  # a tractor with a 53 ft trailer
 
 # The usual size, and the largest that is still usual.

@@ -66,11 +66,12 @@ def outline(s, d, length, width, heading=0.0):
     return Path(corners @ [[cos, sin], [-sin, cos]] + (s, d))
 
 
-def struck(things, time, s, d, heading=0.0):
+def struck(things, time, s, d, heading=0.0, size=EGO_SIZE):
     """By Matplotlib's geometry, which shares nothing with the guard."""
     for thing in things:
         at, _ = thing.at(time)
-        if abs(at - s) < thing.length / 2 + 4 and outline(s, d, *EGO_SIZE, heading).intersects_path(
+        near = abs(at - s) < (thing.length + size[0]) / 2 + 2
+        if near and outline(s, d, *size, heading).intersects_path(
             outline(at, thing.d, thing.length, thing.width)
         ):
             return thing
@@ -89,6 +90,7 @@ def drive(
     sight=(-math.inf, math.inf),
     rate=10,
     seed=0,
+    ego_size=EGO_SIZE,
     **parameters,
 ):
     """`noise` is that of s, d and speed. `road` may be a function of the ego's state.
@@ -103,11 +105,11 @@ def drive(
     for frame in range(round(seconds * rate)):
         time = frame / rate
         result.states.append((s, d, speed))
-        if hit := struck(things, time, s, d, heading):
+        if hit := struck(things, time, s, d, heading, ego_size):
             result.hit = hit
             result.hit_from_behind = hit.at(time)[0] < s and hit.speed > speed
             break
-        rows = [(0, Kind.CAR, s, d, speed, *EGO_SIZE)]
+        rows = [(0, Kind.CAR, s, d, speed, *ego_size)]
         for number, thing in enumerate(things, 1):
             at, true_speed = thing.at(time)
             near = at + thing.length / 2 - s > sight[0] and at - thing.length / 2 - s < sight[1]

@@ -174,7 +174,7 @@ def test_a_lane_that_ends_is_left_and_not_entered():
 def test_the_path_stops_before_the_end_of_a_lane_that_cannot_be_left():
     road = replace(TWO_LANES, lane_ends=(30.0, 30.0))
     plan = Planner().step(*frame([replace(EGO, speed=10.0)], road=road))
-    assert 15 < plan.s[-1] < 30 - 4.5 / 2
+    assert 8 < 30 - 4.5 / 2 - plan.s[-1] < 16  # room to pull out, and little more
 
 
 @settings(max_examples=200)

@@ -9,6 +9,7 @@ from drivestyle_ros.mode.settings import driving_mode
 from drivestyle_ros.planning.motion import Limits, following
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Plan
+from drivestyle_ros.planning.rules import CAR
 from drivestyle_ros.planning.verdict import Verdict, explained
 from drivestyle_ros.simulation.body import STEP
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks, Traffic
@@ -73,7 +74,8 @@ class Peer:
         """Behind whatever is in its way or reaches into its target lane, and that lane's end."""
         road, speed = traffic.road, max(traffic.speed.item(ego), 0.0)
         desired = min(_DESIRED_SPEED, road.speed_limit or math.inf)
-        limits = Limits(desired, _MODE.time_gap, _MODE.max_acceleration, _MODE.max_deceleration)
+        comfort = (_MODE.time_gap, _MODE.max_acceleration, _MODE.max_deceleration)
+        limits = Limits(desired, *comfort, CAR.braking, CAR.pull_out_room)
         ahead = traffic.s - traffic.s[ego]
         gaps = ahead - (traffic.length + traffic.length[ego]) / 2
         half_lane = road.boundaries[self._target - 1] - road.centre(self._target)
