@@ -18,7 +18,7 @@ float64[] p_change_right
 # The belief about each driver. It drives as a person,
 float64[] usual_speed     # m/s, to which it returns on an open road
 float64[] gap_factor      # its gap over the usual gap
-float64[] urge            # m/s2 that it has lately added to the law, and is expected to keep adding
+float64[] urge            # m/s2 that it is expected to add to the law over the next 5 s
 # or, with this probability, by the Intelligent Driver Model with the five parameters below.
 float64[] p_idm
 float64[] time_gap             # s

@@ -6,12 +6,13 @@ both laws, and the probability of the second.
 """
 
 import math
+from operator import attrgetter
 
 import numpy as np
 from numba import njit
 
 from drivestyle_ros.core.arrays import Floats, Record, Records, record
-from drivestyle_ros.prediction.model import LAW, PredictionModel
+from drivestyle_ros.prediction.model import LAW, shipped
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.traffic.idm import idm_acceleration
 from drivestyle_ros.traffic.stopping import braking_within
@@ -27,6 +28,7 @@ OWN = (
 )
 SHARED = ("cushion", *LAW)
 DRIVER = record(**dict.fromkeys(OWN + SHARED, float))
+_own, _shared = attrgetter(*OWN), attrgetter(*SHARED)
 
 USUAL_IDM = (1.3, 30.0, 1.6, 2.7, 2.3)
 MAX_BRAKING = 9.0  # m/s2
@@ -40,21 +42,19 @@ URGE_SD = 0.25  # m/s2
 
 def drivers(predictions: Predictions) -> Records:
     """A new array of DRIVER, row for row."""
-    found = np.empty(len(predictions.ids), DRIVER)
-    for name in OWN + SHARED:
-        found[name] = getattr(predictions, name)
-    return found
+    found = np.empty((len(predictions.ids), len(OWN + SHARED)))
+    found.T[: len(OWN)], found[:, len(OWN) :] = _own(predictions), _shared(predictions)
+    return np.frombuffer(found, DRIVER)
 
 
 def average_driver(law: Floats) -> Records:
     """One person of whom nothing is known, and who holds its speed on an open road."""
-    driver = np.zeros(1, DRIVER)
-    driver[[*IDM, *LAW]] = (*USUAL_IDM, *law)
-    driver["usual_speed"], driver["gap_factor"] = np.nan, 1.0
-    return driver
+    known = dict(zip((*IDM, *LAW), (*USUAL_IDM, *law), strict=True))
+    known |= {"usual_speed": math.nan, "gap_factor": 1.0}
+    return np.array([known.get(name, 0.0) for name in OWN + SHARED]).view(DRIVER)
 
 
-AVERAGE_DRIVER = average_driver(PredictionModel.load().law)
+AVERAGE_DRIVER = average_driver(shipped().law)
 
 
 @njit(cache=True)
@@ -138,6 +138,12 @@ def as_person(
     following += driver.urge + matching * (2 * usual_gap + TOUCHING) / (gap + usual_gap + TOUCHING)
     following += (acceleration - following) * driver.following_lag / (driver.following_lag + dt)
     return cruising + (following - cruising) * attention(driver, speed, gap)
+
+
+@njit(cache=True, error_model="numpy", inline="always")
+def steadily(driver: Record, speed: float, gap: float, closing: float) -> float:
+    """A person's acceleration with no lag and no urge."""
+    return as_person(driver, speed, 0.0, gap, speed - closing, 0.0, math.inf) - driver.urge
 
 
 @njit(cache=True, error_model="numpy", inline="always")

@@ -8,6 +8,7 @@ from numba import njit
 from drivestyle_ros.core.arrays import Floats, Record, Records, record
 from drivestyle_ros.prediction.driver import attention, respond, travel
 from drivestyle_ros.prediction.model import HORIZONS, SPREAD_CUES
+from drivestyle_ros.prediction.urge import CUE_SET
 from drivestyle_ros.traffic.frames import NO_VEHICLE
 
 STEPS_PER_SECOND = 2
@@ -25,6 +26,7 @@ VEHICLE = record(
     leader=np.int64,
     unrest=float,
     own_unrest=float,
+    cues=CUE_SET,
 )
 # At the start of a step; `acceleration` is that of the step before.
 MOTION = record(travelled=float, speed=float, acceleration=float)
@@ -80,6 +82,7 @@ def spread_cues(drivers: Records, vehicles: Records, motion: Records) -> Floats:
         cues[i, 4] = _unled(drivers[i], vehicle)
         cues[i, 5] = 1.0 if j == NO_VEHICLE else _unled(drivers[j], vehicles[j])
         cues[i, 6] = min(abs(motion[STEPS, i].speed - vehicle.speed), 5.0)
+        cues[i, 7] = vehicle.cues.smooth
     return cues
 
 

@@ -10,12 +10,11 @@ from numba import njit
 
 from drivestyle_ros.core.arrays import Record, record
 from drivestyle_ros.prediction import idm_filter
-from drivestyle_ros.prediction.driver import as_person
+from drivestyle_ros.prediction.driver import steadily
 from drivestyle_ros.prediction.idm_filter import CUSHION, CUSHION_SD, ESTIMATE, USUAL_CUSHION
 
 WINDOW = 1.9  # s, over which the noise of a speed matters little
 SETTLING = 0.5  # s that the smoother needs after a start or a disturbance
-NEW_LEADER = 3.0  # m by which the gap jumps
 HABIT_MEMORY = 20.0  # s
 MOVING = 0.5  # m/s; a standing vehicle may be waiting for anything
 USUAL_UNREST, LEAST_UNREST = 0.4, 0.1  # m/s2
@@ -24,17 +23,12 @@ IDM_MISS, PERSON_MISS = 0.03, 0.3  # m/s2, beyond the noise of measurement
 IDM_PRIOR, MAX_EVIDENCE, MAX_SURPRISE = -2.5, 8.0, 2.0  # log odds
 USUAL_LIMIT = 30.0  # m/s
 SENSING = 0.7  # the SD of a change of speed, as a share of speed_sd, which errs high
-URGE_MEMORY, MAX_URGE = 1.0, 1.0  # s, m/s2
-URGE_KEPT = 1 - 1 / 300  # with each sample
-URGE_PRIOR = 2.0  # m2/s4 of urges that did not last
-LASTING = 0.7  # of the next two seconds' urge, over the next five
 DOUBT_SHARE = 0.6  # of the filter's own SD; with all of it, calm people pass for the IDM
 SHARING = 0.3  # of a driver's evidence, which counts for the traffic
 
 _WINDOW = record(
     time=float,  # negative while settling
     first_speed=float,
-    first_urge=float,
     speed=float,  # this and the rest are integrals over time
     inverse_gap=float,
     closing=float,
@@ -45,7 +39,6 @@ HISTORY = record(
     followed=float,  # s
     following_speed=float,
     following_gap=float,
-    urge=float,  # the running mean of what a person's law has missed
     seemed_free=bool,  # the last sample had no leader at all
     last_gap=float,
     last_speed=float,
@@ -60,8 +53,6 @@ TRAFFIC = record(
     samples=float,
     unrest=float,
     evidence=float,
-    urges=float,  # fading sums; `outcomes` over this is the share of an urge that lasts
-    outcomes=float,
     cushion=CUSHION,
     speed_limit=float,
 )
@@ -70,7 +61,6 @@ TRAFFIC = record(
 @njit(cache=True)
 def forget(traffic: Record) -> None:
     traffic.samples, traffic.unrest, traffic.evidence = 3.0, USUAL_UNREST, 0.0
-    traffic.urges = traffic.outcomes = 0.0
     traffic.cushion.mean, traffic.cushion.variance = USUAL_CUSHION, CUSHION_SD**2
 
 
@@ -102,9 +92,6 @@ def watch(
         desired = max(1.1 * speed, 0.9 * limit) if led or speed < limit / 6 else speed
         idm_filter.begin(history.estimate, speed, desired, traffic.cushion)
         disturb(history)
-    elif abs(gap + closing * dt - history.last_gap) > NEW_LEADER:
-        disturb(history)
-        history.urge = 0.0
     weight = max(dt, 0.01)
     history.watched = min(history.watched + weight, HABIT_MEMORY)
     history.usual_speed += (speed - history.usual_speed) * weight / history.watched
@@ -112,9 +99,6 @@ def watch(
         history.followed = min(history.followed + weight, HABIT_MEMORY)
         history.following_speed += (speed - history.following_speed) * weight / history.followed
         history.following_gap += (gap - history.following_gap) * weight / history.followed
-    describe(history, traffic, driver)
-    missed = vehicle.acceleration - _steadily(driver, speed, gap, closing)
-    history.urge += (min(max(missed, -MAX_URGE), MAX_URGE) - history.urge) * dt / (dt + URGE_MEMORY)
     if window.time < 0:
         window.time = min(window.time + dt, 0.0)
         _open(history, speed, window.time)
@@ -124,6 +108,7 @@ def watch(
         window.inverse_gap += dt * (1 / gap + 1 / history.last_gap) / 2
         window.closing += dt * (closing + history.last_closing) / 2
         if window.time >= WINDOW:
+            describe(history, traffic, driver)
             _learn(history, traffic, driver, speed, speed_sd, typical)
             _open(history, speed, 0.0)
     history.last_speed, history.last_gap, history.last_closing = speed, gap, closing
@@ -132,7 +117,7 @@ def watch(
 @njit(cache=True, inline="always")
 def _open(history: Record, speed: float, time: float) -> None:
     window = history.window
-    window.time, window.first_speed, window.first_urge = time, speed, history.urge
+    window.time, window.first_speed = time, speed
     window.speed = window.inverse_gap = window.closing = 0.0
 
 
@@ -162,7 +147,7 @@ def _learn(
     )
     if doubt == math.inf:
         return
-    person_miss = acceleration - _steadily(driver, speed, gap, closing)
+    person_miss = acceleration - steadily(driver, speed, gap, closing)
     evidence = _log_density(miss, math.hypot(DOUBT_SHARE * doubt, noise))
     evidence -= _log_density(person_miss, math.hypot(PERSON_MISS, sensing))
     # The first sample only finds the driver's gap, and an open road may hide a leader out of range.
@@ -176,14 +161,6 @@ def _learn(
         traffic.evidence = min(max(total, -MAX_EVIDENCE), MAX_EVIDENCE)
         traffic.samples = min(traffic.samples + 1, TRAFFIC_SAMPLES)
         traffic.unrest += (least - traffic.unrest) / traffic.samples
-        traffic.urges = URGE_KEPT * traffic.urges + window.first_urge**2
-        traffic.outcomes = URGE_KEPT * traffic.outcomes + window.first_urge * person_miss
-
-
-@njit(cache=True, inline="always")
-def _steadily(driver: Record, speed: float, gap: float, closing: float) -> float:
-    """A person's acceleration with no lag and no urge."""
-    return as_person(driver, speed, 0.0, gap, speed - closing, 0.0, math.inf) - driver.urge
 
 
 @njit(cache=True, inline="always")
@@ -200,8 +177,6 @@ def describe(history: Record, traffic: Record, driver: Record) -> None:
     driver.usual_speed = history.usual_speed
     if history.followed:  # half of a departure from 4 m + 1 s is habit, and the rest is chance
         driver.gap_factor = math.sqrt(history.following_gap / (4 + history.following_speed))
-    lasting = min(max(traffic.outcomes / (traffic.urges + URGE_PRIOR), 0.0), 1.0)
-    driver.urge = LASTING * lasting * history.urge
     p_idm = 1 / (1 + math.exp(-(IDM_PRIOR + traffic.evidence + history.evidence)))
     driver.p_idm = round(p_idm * 100) / 100  # at 0 or 1 only one law is worked out
     values, shift = history.estimate.values, history.estimate.shift

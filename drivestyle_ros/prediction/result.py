@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from drivestyle_ros.core.arrays import Floats, Ints
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # freezing so many fields would cost a fifth of a small frame's time
 class Predictions:
     """Row for row with the `Traffic` of the same stamp."""
 

@@ -46,8 +46,11 @@ class TrackMemory:
         return rows, elapsed
 
     def _grow(self, extra: int) -> None:
-        self._tracks = np.concatenate((self._tracks, np.full(extra, _FREE).astype(_TRACK)))
-        self._bytes = np.pad(self._bytes, ((0, extra), (0, 0)))
+        kept, size = self._bytes.shape
+        tracks, state = np.zeros(kept + extra, _TRACK), np.zeros((kept + extra, size), np.uint8)
+        tracks["last_seen"] = _FREE
+        tracks[:kept], state[:kept] = self._tracks, self._bytes
+        self._tracks, self._bytes = tracks, state
         self.state = np.frombuffer(self._bytes, self._kind)
 
 

@@ -2,14 +2,17 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from prediction.lanes import Watched, queue
 
 from drivestyle_ros.cli.main import main
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.prediction.model import SHIPPED, PredictionModel
+from drivestyle_ros.prediction.parameters import PredictionParameters
 from drivestyle_ros.training.prediction.fit import fit, watch
 
 
@@ -35,6 +38,28 @@ def test_a_trained_model_can_be_checked_on_another_road(data, tmp_path):
     assert "lane_changes" not in tables  # it has no lateral positions
 
 
+def test_the_shipped_model_matches_ridge_regression_on_a_road_it_was_not_fitted_to(data, tmp_path):
+    tables = evaluated(tmp_path / "out", "--check", data / "highsim/i75.csv")
+    assert [row["ratio"] < 1.05 for row in tables["forecast"] if row["speeds"] == "all"] == [
+        True
+    ] * 2
+    assert 0.85 < tables["interval"][0]["held_5s"] < 0.95
+
+
+def test_a_model_stored_before_the_urge_was_fitted_keeps_all_its_numbers():
+    path = Path(__file__).with_name("first_model.json")
+    stored, model = json.loads(path.read_text())["content"], PredictionModel.load(path)
+    assert model.law.tolist() == list(stored["law"].values())
+    assert model.spread.tolist() == [[*row, 0] for row in stored["spread"]]
+    assert model.change.tolist() == stored["change"]
+    cars = queue(np.random.default_rng(0), 13.0, 3)
+    road = Watched(cars, parameters=PredictionParameters(model=str(path)))
+    predictions = road.run(10)
+    road.run(5)
+    assert predictions.reach == stored["law"]["reach"]
+    assert predictions.s_in_5s == pytest.approx([car.s for car in cars], abs=1.5)
+
+
 def test_the_fit_sees_no_outcome_of_the_rows_left_out(data):
     samples = watch(read_dataset(data / "ngsim/scenes").recordings)
     kept = samples.recording % 2 == 0
@@ -56,7 +81,8 @@ def test_too_little_driving_is_refused(command, tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("part", "value"), [("spread", [[0.0]]), ("change", []), ("law", {"reach": -1.0}), ("law", {})]
+    ("part", "value"),
+    [("spread", [[0.0]]), ("urge", [0.0]), ("change", []), ("law", {"reach": -1.0}), ("law", {})],
 )
 def test_a_model_that_does_not_fit_is_refused(part, value, tmp_path):
     document = json.loads(SHIPPED.read_text())

@@ -8,17 +8,23 @@ from drivestyle_ros.core.arrays import Floats, Ints, Records
 from drivestyle_ros.evaluation.prediction.trial import Row, Trial
 from drivestyle_ros.prediction.driver import AVERAGE_DRIVER, draw
 from drivestyle_ros.prediction.forecast import STEPS_PER_SECOND
+from drivestyle_ros.prediction.model import Z
 from drivestyle_ros.traffic.frames import NO_VEHICLE
-from drivestyle_ros.training.prediction.fit import Z, forecast
+from drivestyle_ros.training.prediction.fit import forecast
 from drivestyle_ros.training.prediction.samples import Samples
 
 SHORTER = 5.0  # m that the gap loses at once
 CLOSE = 2.0  # s
+ANSWERED = 3 * STEPS_PER_SECOND
 LEAST = 5  # cut-ins
 
 
 def cut_in_rows(trial: Trial, seed: int) -> Iterator[Row]:
-    """Peak braking in m/s2 over any second of the next five, with the newcomer's motion given."""
+    """Peak braking in m/s2 over any second of the next five, with the newcomer's motion given.
+
+    Noise and restlessness give any measured follower a peak, so that of all followers stands
+    beside it. They cancel in the mean change of speed after 3 s, in m/s.
+    """
     samples, rows = trial.samples, cut_ins(trial.samples)
     if len(rows) < LEAST:
         return
@@ -30,17 +36,25 @@ def cut_in_rows(trial: Trial, seed: int) -> Iterator[Row]:
         return peak_braking(forecast(drivers, samples.vehicles, leaders))
 
     soft, usual, hard = (
-        trial.unseen(lambda _, drivers, z=z: peak(drivers, z))[rows]  # type: ignore[misc]
+        trial.unseen(lambda _, run, z=z: peak(run.drivers.copy(), z))[rows]  # type: ignore[misc]
         for z in (-Z, 0.0, Z)
     )
     obedient = AVERAGE_DRIVER.repeat(len(samples.track))
     obedient["p_idm"] = 1
     real, idm = peak_braking(leaders)[rows], peak(obedient, 0.0)[rows]
+    ours = trial.unseen(lambda _, run: forecast(run.drivers, run.vehicles, leaders).T).T
+    real_change, our_change = (
+        motion["speed"][ANSWERED, rows] - motion["speed"][0, rows] for motion in (leaders, ours)
+    )
     yield {
         "cut_ins": len(rows),
         "real": real.mean(),
         "ours": usual.mean(),
         "idm": idm.mean(),
+        "real_of_all": peak_braking(leaders)[samples.led].mean(),
+        "ours_of_all": peak_braking(ours)[samples.led].mean(),
+        "real_speed_change": real_change.mean(),
+        "our_speed_change": our_change.mean(),
         "mean_error": np.abs(usual - real).mean(),
         "idm_mean_error": np.abs(idm - real).mean(),
         "under_5_percent": np.mean(real < soft),

@@ -9,9 +9,10 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from drivestyle_ros.core.arrays import Flags, Floats, Ints, Records
 from drivestyle_ros.evaluation.prediction.trial import Row, Trial
 from drivestyle_ros.prediction.driver import average_driver
-from drivestyle_ros.prediction.forecast import STEP, STEPS, deviations, spread_cues
-from drivestyle_ros.prediction.model import HORIZONS, PredictionModel
-from drivestyle_ros.training.prediction.fit import Z, forecast, misses
+from drivestyle_ros.prediction.forecast import STEP, STEPS
+from drivestyle_ros.prediction.model import HORIZONS, PredictionModel, Z
+from drivestyle_ros.training.prediction.fit import forecast, misses
+from drivestyle_ros.training.prediction.samples import Samples
 
 FREE_FLOW = 20.0  # m/s
 
@@ -45,15 +46,11 @@ def interval_rows(trial: Trial, seed: int) -> Iterator[Row]:
     """Of what the stage publishes for every driver, whether it has a leader or changes lane."""
     samples = trial.samples
 
-    def miss_and_sd(model: PredictionModel, drivers: Records) -> Floats:
-        motion = forecast(drivers, samples.vehicles)
-        sd = deviations(spread_cues(drivers, samples.vehicles, motion), model.spread)
-        return np.stack([misses(motion, samples.travelled), sd.T], axis=1)
-
-    miss, sd = trial.unseen(miss_and_sd).swapaxes(0, 1)
+    miss = trial.unseen(lambda _, run: misses(forecast(run.drivers, run.vehicles), run.travelled))
+    sd = trial.unseen(lambda _, run: run.sd)
     for speeds, rows in _by_speed(trial, samples.judged):
         held = np.abs(miss[rows]) <= Z * sd[rows]
-        share = trial.ratio(rows, held[:, -1], np.ones(len(rows)), seed)
+        share = trial.ratio(rows, held[:, -1].astype(float), np.ones(len(rows)), seed)
         yield {
             "speeds": speeds,
             "drivers": len(np.unique(samples.track[rows])),
@@ -77,8 +74,8 @@ def _by_speed(trial: Trial, usable: Flags) -> Iterator[tuple[str, Ints]]:
 def _misses(trial: Trial, future: Records | None, adapted: bool) -> Floats:
     samples = trial.samples
 
-    def last(model: PredictionModel, drivers: Records) -> Floats:
-        drivers = drivers if adapted else average_driver(model.law).repeat(len(drivers))
+    def last(model: PredictionModel, run: Samples) -> Floats:
+        drivers = run.drivers if adapted else average_driver(model.law).repeat(len(run.drivers))
         return misses(forecast(drivers, samples.vehicles, future), samples.travelled)[:, -1]
 
     return trial.unseen(last)

@@ -35,17 +35,21 @@ def evaluate(
 
     trials = []
     if fitted:
-        parts = [watch(seen(recordings)) for recordings in fitted.values()]
+        inputs = [seen(recordings) for recordings in fitted.values()]
+        watched = [[watch([recording]) for recording in recordings] for recordings in inputs]
+        parts = list(map(joined, watched))
         splits = [_split(part, random) for part in parts]
         whole, folds = joined(parts), np.concatenate([fold for _, fold in splits])
         models = [fit(whole, folds != fold) for fold in range(FOLDS)]
-        trials += [
-            Trial(path.name, part, *split, models)
-            for path, part, split in zip(fitted, parts, splits, strict=True)
-        ]
+        for k, (path, (unit, fold)) in enumerate(zip(fitted, splits, strict=True)):
+            runs = [
+                _rerun(inputs[k], watched[k], set(parts[k].recording[fold == judged]), model)
+                for judged, model in enumerate(models)
+            ]
+            trials.append(Trial(path.name, parts[k], unit, fold, models, runs))
     for path, recordings in checked.items():
-        part = collect(seen(recordings), model)
-        trials.append(Trial(f"{path.name} (check)", part, *_split(part, random), [model] * FOLDS))
+        part, name = collect(seen(recordings), model), f"{path.name} (check)"
+        trials.append(Trial(name, part, *_split(part, random), [model] * FOLDS, [part] * FOLDS))
     tables = {
         table: [{"input": trial.name, **row} for trial in trials for row in rows(trial, seed)]
         for table, rows in (
@@ -59,6 +63,18 @@ def evaluate(
         raise InputError("too few vehicles are seen for 6 s or more")
     data = named([*fitted, *checked]) + ", with simulated noise" * noisy
     return Outcome(data, tables={name: rows for name, rows in tables.items() if rows})
+
+
+def _rerun(
+    recordings: Sequence[Recording],
+    watched: Sequence[Samples],
+    judged: set[int],
+    model: PredictionModel,
+) -> Samples:
+    """The stage learns as it goes, so a model must itself run over the recordings that judge it."""
+    return joined(
+        [collect([recordings[n]], model) if n in judged else part for n, part in enumerate(watched)]
+    )
 
 
 def _split(samples: Samples, random: np.random.Generator) -> tuple[Ints, Ints]:

@@ -9,7 +9,6 @@ import numpy as np
 from drivestyle_ros.core.arrays import Floats, Ints, Records
 from drivestyle_ros.evaluation.intervals import bootstrap
 from drivestyle_ros.prediction.model import PredictionModel
-from drivestyle_ros.training.prediction.fit import with_law
 from drivestyle_ros.training.prediction.samples import Samples
 
 FOLDS = 5
@@ -24,10 +23,11 @@ class Trial:
     unit: Ints  # of each row: its recording or its track, which are taken as independent
     fold: Ints
     models: Sequence[PredictionModel]
+    runs: Sequence[Samples]  # of the stage with each model
 
-    def unseen(self, result: Callable[[PredictionModel, Records], Floats]) -> Floats:
-        """Each row of `result(model, drivers)`, from the model of that row's fold."""
-        found = [result(model, with_law(self.samples.drivers, model.law)) for model in self.models]
+    def unseen(self, result: Callable[[PredictionModel, Samples], Records]) -> Records:
+        """Each row of `result(model, run)`, from the model of that row's fold."""
+        found = list(map(result, self.models, self.runs))
         return np.array(found)[self.fold, np.arange(len(self.fold))]
 
     def spans_folds(self, rows: Ints) -> bool:

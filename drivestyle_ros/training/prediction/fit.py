@@ -1,12 +1,11 @@
-"""Fits the law of following, the spread of its forecasts, and the chance of a lane change."""
+"""Fits the law, the urge, the spread of the forecasts and the chance of a lane change."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import least_squares, minimize
-from scipy.stats import norm
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 
 from drivestyle_ros.core.arrays import Flags, Floats, Records
 from drivestyle_ros.errors import InputError
@@ -19,16 +18,25 @@ from drivestyle_ros.prediction.forecast import (
     spread_cues,
 )
 from drivestyle_ros.prediction.lane_changes import SOON
-from drivestyle_ros.prediction.model import HORIZONS, LAW, LAW_LIMITS, PredictionModel
+from drivestyle_ros.prediction.model import (
+    COVERAGE,
+    HORIZONS,
+    LAW,
+    LAW_LIMITS,
+    PredictionModel,
+    Z,
+    shipped,
+)
+from drivestyle_ros.prediction.urge import MAX_URGE, shares
 from drivestyle_ros.training.prediction.samples import Samples, collect
 
-COVERAGE = 0.9
-Z = float(norm.ppf((1 + COVERAGE) / 2))
 LEAST_DRIVERS, LEAST_CHANGES = 10, 10
 MAX_SAMPLES = 40_000  # in the fit of the law
 # A plausible law, to which the fit is drawn where the data says little.
 START = np.array([4.0, 1.0, 0.8, 1.0, 0.5, 0.4, 0.2, 0.4, 2.5, 0.1, 1.5])
 PULL = 0.03  # m/s of miss, for a factor of e in one value
+URGE_PENALTY = 10.0  # m2 of miss, for a weight of 1
+NUDGE = 0.2  # m/s2 of urge, to find its effect
 
 
 def train(recordings: Iterable[Recording]) -> tuple[PredictionModel, int]:
@@ -39,7 +47,7 @@ def train(recordings: Iterable[Recording]) -> tuple[PredictionModel, int]:
 
 def watch(recordings: Iterable[Recording]) -> Samples:
     """What the stage learns of a driver depends slightly on the law, so it uses no fitted one."""
-    return collect(recordings, replace(PredictionModel.load(), law=START))
+    return collect(recordings, replace(shipped(), law=START))
 
 
 def fit(samples: Samples, rows: Flags) -> PredictionModel:
@@ -52,12 +60,19 @@ def fit(samples: Samples, rows: Flags) -> PredictionModel:
     law = _fit_law(samples, rows)
     cues, changes = change_examples(samples, rows)
     enough = min(changes.sum(), (~changes).sum()) >= LEAST_CHANGES * SOON
-    change = fit_logistic(cues, changes) if enough else PredictionModel.load().change
-    return PredictionModel(law, _fit_spread(samples, rows, law), change)
+    change = fit_logistic(cues, changes) if enough else shipped().change
+    drivers = with_law(samples.drivers, law)
+    features = _urge_features(samples.vehicles)
+    urge = _fit_urge(samples, rows, drivers, features)
+    drivers["urge"] = np.clip(features @ urge, -MAX_URGE, MAX_URGE)
+    spread = _fit_spread(samples, rows, drivers)
+    return PredictionModel(law, urge.reshape(shipped().urge.shape), spread, change)
 
 
 def with_law(drivers: Records, law: Floats) -> Records:
+    """And with no urge."""
     changed = drivers.copy()
+    changed["urge"] = 0
     for name, value in zip(LAW, law, strict=True):
         changed[name] = value
     return changed
@@ -75,10 +90,13 @@ def misses(motion: Records, travelled: Floats) -> Floats:
     return motion["travelled"][STEPS_PER_SECOND::STEPS_PER_SECOND].T - travelled
 
 
+def _explained(samples: Samples) -> Flags:
+    """Followers, whose leader's future can be given, and vehicles that have no leader."""
+    return samples.led | samples.judged & np.isinf(samples.vehicles["gap"])
+
+
 def _fit_law(samples: Samples, rows: Flags) -> Floats:
-    """On followers with their leader's future given, and on vehicles that have no leader."""
-    unled = samples.judged & np.isinf(samples.vehicles["gap"])
-    used = np.flatnonzero(rows & (samples.led | unled))
+    used = np.flatnonzero(rows & _explained(samples))
     used = np.random.default_rng(0).permutation(used)[:MAX_SAMPLES]
     drivers, vehicles = samples.drivers[used], samples.vehicles[used]
     travelled = samples.travelled[used]
@@ -95,9 +113,30 @@ def _fit_law(samples: Samples, rows: Flags) -> Floats:
     return np.clip(np.exp(found.x), *LAW_LIMITS)
 
 
-def _fit_spread(samples: Samples, rows: Flags, law: Floats) -> Floats:
+def _urge_features(vehicles: Records) -> Floats:
+    """[row, URGE_SETS by URGE_CUES]"""
+    cues = vehicles["cues"]
+    sets = np.column_stack(shares(cues["smooth"], cues["led"]))
+    return (sets[:, :, None] * cues["values"][:, None]).reshape(len(cues), -1)
+
+
+def _fit_urge(samples: Samples, rows: Flags, drivers: Records, features: Floats) -> Floats:
+    """To the position after 5 s, which is nearly linear in the urge."""
+    used, leaders = rows & _explained(samples), samples.leaders()
+
+    def miss(urge: float) -> Floats:
+        urged = drivers[used]
+        urged["urge"] = urge
+        motion = forecast(urged, samples.vehicles[used], leaders)
+        return misses(motion, samples.travelled[used])[:, -1]
+
+    effects = features[used] * (miss(NUDGE) - miss(-NUDGE))[:, None] / (2 * NUDGE)
+    return np.array(Ridge(URGE_PENALTY, fit_intercept=False).fit(effects, -miss(0.0)).coef_)
+
+
+def _fit_spread(samples: Samples, rows: Flags, drivers: Records) -> Floats:
     """Quantile regression, as the misses have heavier tails than a normal distribution."""
-    drivers, used = with_law(samples.drivers, law), rows & samples.judged
+    used = rows & samples.judged
     motion = forecast(drivers, samples.vehicles)
     cues = spread_cues(drivers, samples.vehicles, motion)[used]
     sizes = np.log(np.abs(misses(motion, samples.travelled)[used]) / Z + 1e-6)

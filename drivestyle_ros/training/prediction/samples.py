@@ -11,7 +11,7 @@ from drivestyle_ros.core.arrays import Flags, Floats, Ints, Records
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.prediction.forecast import MOTION, STEP, STEPS, STEPS_PER_SECOND
 from drivestyle_ros.prediction.lane_changes import SIDES
-from drivestyle_ros.prediction.model import PredictionModel
+from drivestyle_ros.prediction.model import HORIZONS, PredictionModel
 from drivestyle_ros.prediction.predictor import Predictor, Scene
 from drivestyle_ros.tendency.scorer import TendencyScorer
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND
@@ -37,6 +37,7 @@ class Samples:
     judged: Flags  # a settled driver whose next 5 s are known
     led: Flags  # judged, and so is a leader that it keeps for that time
     travelled: Floats  # [row, horizon]: the measured s, less the smoothed s now
+    sd: Floats  # [row, horizon], as published
     future: Records  # [row, step] of smoothed MOTION
     past_speeds: Floats  # [row, PAST], less the speed now
     change_cues: Floats  # [row, side, cue]
@@ -72,11 +73,12 @@ def _watch(recording: Recording, model: PredictionModel) -> Samples:
     seen: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
     scenes: list[Scene] = []
     chosen: list[int] = []
-    primitives, leaders = [], []
+    primitives, leaders, spreads = [], [], []
     due = row = 0
     for tracks in recording.frames():
         traffic = smoother.step(tracks)
-        scene, count = predictor.observe(traffic), len(traffic.ids)
+        predictions = predictor.step(traffic, None, None)
+        scene, count = predictor.scene, len(traffic.ids)
         primitive = scorer.step(traffic).front_primitive
         for name, column in seen.items():
             column.append(getattr(traffic, name))
@@ -86,6 +88,7 @@ def _watch(recording: Recording, model: PredictionModel) -> Samples:
             leader[leader != NO_VEHICLE] += len(chosen)
             scenes.append(scene)
             primitives.append(primitive)
+            spreads.append([getattr(predictions, f"s_in_{k + 1}s_sd") for k in range(HORIZONS)])
             chosen.extend(range(row, row + count))
             due = tracks.stamp + INTERVAL
         row += count
@@ -102,7 +105,8 @@ def _watch(recording: Recording, model: PredictionModel) -> Samples:
         lane=columns["lane"][chosen],
         judged=vehicles["driven"] & columns["valid"][chosen],
         led=vehicles["leader"] != NO_VEHICLE,
-        travelled=np.zeros((count, STEPS // STEPS_PER_SECOND)),
+        travelled=np.zeros((count, HORIZONS)),
+        sd=np.concatenate(spreads, axis=1).T,
         future=np.zeros((count, STEPS + 1), MOTION),
         past_speeds=np.zeros((count, len(PAST))),
         change_cues=np.concatenate([scene.change_cues.swapaxes(0, 1) for scene in scenes]),
