@@ -21,7 +21,7 @@ ARGUMENTS: dict[str, tuple[str, str, list[str] | None]] = {
     "rate": ("", "Playback speed; 0 for as fast as the stack decides (default: 1)", None),
     "loop": ("false", "Play the input again and again", SWITCH),
     "params_file": ("", "ROS parameter file, such as a copy of config/params.yaml", None),
-    "adapter": ("false", "Take tracks from Autoware's or CARLA's messages", SWITCH),
+    "adapter": ("false", "Take tracks from Autoware, CARLA or the vehicle's sensors", SWITCH),
     "out": ("", "A new folder for tables and report.html", None),
     "layout": ("single", "The stages in one process, or one each", ["single", "separate"]),
     "namespace": ("", "Namespace of the nodes and their topics", None),
