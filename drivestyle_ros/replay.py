@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shutil
 from collections import Counter
@@ -27,26 +28,33 @@ from drivestyle_ros.io.parameters import InputOptions
 from drivestyle_ros.io.sources import Input, Source, as_input, open_input
 from drivestyle_ros.pipeline import Pipeline
 from drivestyle_ros.pipeline_inputs import Message, PipelineParameters
-from drivestyle_ros.report.folder import RecordingWriter, append_to, join_tables, write_summary
+from drivestyle_ros.report.folder import (
+    Gathered,
+    RecordingWriter,
+    append_to,
+    join_tables,
+    write_summary,
+)
 from drivestyle_ros.report.results import Results
 from drivestyle_ros.report.tables import TABLES, Emit
 from drivestyle_ros.resources import DEMO_SCENE
 
 __all__ = ["Results", "replay", "replay_table"]
 
-# With less to do, another process would not be ready before the end.
-WORTH_SHARING_FRAMES, WORTH_SHARING_BYTES = 5_000, 1_000_000
+RUN_FRAMES = 4_000  # about a second's work
+WRITTEN_ROWS = 20_000  # at once, since each write has a cost of its own
+WORTH_SHARING_BYTES = 1_000_000  # with less, another process would not be ready before the end
 
 
 @dataclass(frozen=True)
 class _Run:
-    """One recording, which this process or another replays."""
+    """Recordings that follow each other in an input, which one process replays."""
 
     number: int
-    source: Source
+    sources: list[Source]
     prefix: str
     parameters: PipelineParameters
-    pipeline: Pipeline | None
+    pipeline: Callable[[], Pipeline]
 
 
 def replay(
@@ -63,7 +71,7 @@ def replay(
     options, parameters = options or InputOptions(), parameters or PipelineParameters()
     if hasattr(source, "columns"):
         opened = as_input(dataset_from_table(source, options, mapping))
-        runs = _runs(opened, "", parameters, None)
+        runs = _runs(opened, "", parameters, partial(Pipeline, parameters))
         return _joined([_in_memory(opened, runs, Workers(jobs))])
     if mapping is not None:
         raise InputError("mapping is for a DataFrame; for files, use InputOptions(columns=FILE)")
@@ -95,7 +103,7 @@ def replay_to_folder(
     write_summary(
         folder,
         [{"path": str(path), "account": opened.account}],
-        [recording | {"input": str(path)} for recording in recordings],
+        [recording | {"input": str(path)} for part in recordings for recording in part],
         asdict(parameters),
     )
 
@@ -137,19 +145,25 @@ def _opened(
         # Numba's first kernel takes a while to load, in which the input can be read.
         thread.submit(lambda: Detector(DECELERATION, 1.0).push(0, 0.0))
         opened = open_input(path, options, lambda can_id: first().braking.wants(can_id))
-    return opened, _runs(opened, prefix, parameters, first() if len(opened.sources) == 1 else None)
+    pipeline = first if len(opened.sources) == 1 else partial(Pipeline, parameters)
+    return opened, _runs(opened, prefix, parameters, pipeline)
 
 
 def _runs(
-    opened: Input, prefix: str, parameters: PipelineParameters, pipeline: Pipeline | None
+    opened: Input, prefix: str, parameters: PipelineParameters, pipeline: Callable[[], Pipeline]
 ) -> list[_Run]:
-    return [_Run(*source, prefix, parameters, pipeline) for source in enumerate(opened.sources)]
+    runs: list[_Run] = []
+    for source in opened.sources:
+        if not runs or sum(each.frame_count for each in runs[-1].sources) >= RUN_FRAMES:
+            runs.append(_Run(len(runs), [], prefix, parameters, pipeline))
+        runs[-1].sources.append(source)
+    return runs
 
 
 def _each[Result](
     work: Callable[[_Run], Result], runs: list[_Run], workers: Workers
 ) -> list[Result]:
-    small = sum(run.source.frame_count for run in runs[1:]) < WORTH_SHARING_FRAMES
+    small = sum(each.frame_count for run in runs[1:] for each in run.sources) < RUN_FRAMES
     return _unless(small, runs[0].parameters, workers).map(work, runs, "recordings", warm_up)
 
 
@@ -159,13 +173,16 @@ def _unless(small: bool, parameters: PipelineParameters, workers: Workers) -> Wo
 
 
 def _folder_of(run: _Run, folder: Path) -> Path:
-    """The first recording's tables are where the others' are then appended."""
+    """The first run's tables are where the others' are then appended."""
     return folder / str(run.number) if run.number else folder
 
 
-def _write(folder: Path, run: _Run) -> dict[str, Any]:
+def _write(folder: Path, run: _Run) -> list[dict[str, Any]]:
     _folder_of(run, folder).mkdir(exist_ok=True)
-    return _tabulate(run, append_to(_folder_of(run, folder)))
+    gathered = Gathered(append_to(_folder_of(run, folder)), WRITTEN_ROWS)
+    recordings = [_tabulate(source, run, gathered.add) for source in run.sources]
+    gathered.flush()
+    return recordings
 
 
 def _file_in_memory(
@@ -176,16 +193,21 @@ def _file_in_memory(
 
 def _in_memory(opened: Input, runs: list[_Run], workers: Workers) -> Results:
     results, account = _joined(_each(_collect, runs, workers)), opened.account
-    name = Path(account["file"]).name
-    results.notes.extend(f"{name}: {note}" for note in remarks_on(account))
+    results.notes.extend(f"{Path(account['file']).name}: {note}" for note in remarks_on(account))
     return results
 
 
 def _collect(run: _Run) -> Results:
-    chunks: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
-    summary = _tabulate(run, lambda name, chunk: chunks[name].append(chunk))
-    notes = [f"{summary['name']}: {note}" for note in (*summary["notes"], *summary["warnings"])]
-    return Results(**{name: pl.concat(chunks[name]).fill_nan(None) for name in TABLES}, notes=notes)
+    tables: dict[str, pl.DataFrame] = {}
+    gathered = Gathered(tables.__setitem__, math.inf)
+    recordings = [_tabulate(source, run, gathered.add) for source in run.sources]
+    gathered.flush()
+    notes = [
+        f"{recording['name']}: {note}"
+        for recording in recordings
+        for note in (*recording["notes"], *recording["warnings"])
+    ]
+    return Results(**{name: tables[name].fill_nan(None) for name in TABLES}, notes=notes)
 
 
 def _joined(parts: Sequence[Results]) -> Results:
@@ -197,9 +219,8 @@ def _joined(parts: Sequence[Results]) -> Results:
     return Results(**tables, notes=[note for part in parts for note in part.notes])
 
 
-def _tabulate(run: _Run, emit: Emit) -> dict[str, Any]:
+def _tabulate(source: Source, run: _Run, emit: Emit) -> dict[str, Any]:
     """Returns the recording's entry of summary.json."""
-    source, pipeline = run.source, run.pipeline or Pipeline(run.parameters)
     first_stamp: int | None = None
 
     def watched(messages: Iterable[Message]) -> Iterator[Message]:
@@ -210,7 +231,7 @@ def _tabulate(run: _Run, emit: Emit) -> dict[str, Any]:
 
     name, guard = run.prefix + source.name, run.parameters.planner
     with closing(RecordingWriter(emit, name, source.names, guard)) as writer:
-        for result in pipeline.run(watched(source.messages()), writer.warn):
+        for result in run.pipeline().run(watched(source.messages()), writer.warn):
             if isinstance(result, BrakeEvent):
                 writer.tabulator.add_event(result)
             else:

@@ -26,7 +26,7 @@ class Digest:
             self._latest = [pl.concat([*self._latest, scores]).unique("vehicle_id", keep="last")]
         elif name == "decisions":
             for column, counts in self._counts.items():
-                counts.update(table[column])
+                counts.update(table[column].to_list())
             firsts = table.unique(["action", "reason"], keep="first", maintain_order=True)
             for row in firsts.fill_nan(None).iter_rows(named=True):
                 self._first_of_kind.setdefault((row["action"], row["reason"]), row)

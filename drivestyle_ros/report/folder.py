@@ -35,6 +35,26 @@ def append_to(folder: Path) -> Emit:
     return append
 
 
+class Gathered:
+    """Passes a table's chunks on as one, once they have so many rows."""
+
+    def __init__(self, emit: Emit, rows: float) -> None:
+        self._emit, self._rows = emit, rows
+        self._chunks: dict[str, list[pl.DataFrame]] = {}
+
+    def add(self, name: str, table: pl.DataFrame) -> None:
+        self._chunks.setdefault(name, []).append(table)
+        if sum(map(len, self._chunks[name])) >= self._rows:
+            self._pass_on(name)
+
+    def flush(self) -> None:
+        for name in list(self._chunks):
+            self._pass_on(name)
+
+    def _pass_on(self, name: str) -> None:
+        self._emit(name, pl.concat(self._chunks.pop(name), how="vertical_relaxed", rechunk=True))
+
+
 class RecordingWriter:
     """Hands one recording's tables to `append`, in a thread of its own, and sums them up."""
 

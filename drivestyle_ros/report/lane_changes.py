@@ -14,7 +14,6 @@ from drivestyle_ros.report.second_opinion import guard_says
 from drivestyle_ros.report.vehicles import Columns, Frame, time_to_collision, tracked_time
 from drivestyle_ros.style.result import STYLE_NAMES, Style
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind
-from drivestyle_ros.traffic.road import Road
 
 SIDEWAYS = 0.2  # m/s at which a change begins and ends
 LONGEST_HALF = 8 * SECOND  # from the crossing to either
@@ -124,7 +123,8 @@ class _Window:
         on_road = (lane[1:] > 0) & (lane[:-1] > 0)
         # Where a map's lane begins or ends, the numbers of the others may shift.
         redrawn = np.cumsum([0, *map(_redrawn, frames, frames[1:])])
-        maybe = (np.diff(lane) != 0) | (np.diff(redrawn[self.stamps.searchsorted(stamp)]) != 0)
+        redrawn = np.repeat(redrawn, [len(frame.traffic.ids) for frame in frames])[self._order]
+        maybe = (np.diff(lane) != 0) | (np.diff(redrawn) != 0)
         (steps,) = np.nonzero(continued & on_road & maybe)
         moves = zip(self._order[steps + 1].tolist(), self._order[steps].tolist(), strict=True)
         self.crossings = {  # for the first row in the new lane, how many lanes to the right
@@ -161,18 +161,12 @@ class _Window:
 
     def _lanes_moved(self, before: int, row: int) -> int:
         old, new = (self.place(k)[0].traffic.road for k in (before, row))
-        origin, lane = self.rows["lane"].item(before), self.rows["lane"].item(row)
-        return lane - origin - _renumbering(old, new, origin)
+        origin = new.renumbered(old).item(self.rows["lane"][before])
+        return int(origin and self.rows["lane"].item(row) - origin)
 
 
 def _redrawn(before: Frame, after: Frame) -> bool:
     return before.traffic.road.boundaries != after.traffic.road.boundaries
-
-
-def _renumbering(old: Road, new: Road, lane: int) -> int:
-    """How much the number of a lane has grown. One that has ended counts as the nearest."""
-    centres = (new.edges[1:] + new.edges[:-1]) / 2
-    return int(abs(centres - old.centre(lane)).argmin()) + 1 - lane
 
 
 def _described(window: _Window, row: int, parameters: PlannerParameters) -> LaneChange:
@@ -220,7 +214,7 @@ def _described(window: _Window, row: int, parameters: PlannerParameters) -> Lane
 def _timing(window: _Window, track: Ints, row: int) -> tuple[Stamp, Stamp, int]:
     """When the sideways motion began and ended, and the row at which the guard is asked."""
     rows, stamps = window.rows, window.rows["stamp"]
-    others = [k for k in track.tolist() if k in window.crossings]
+    others = window.crossings.keys() & track.tolist()
     since = max((k for k in others if k < row), default=0)
     until = min((k for k in others if k > row), default=len(stamps))
     last_before = track[track.searchsorted(row) - 1]
