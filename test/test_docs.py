@@ -24,7 +24,11 @@ def in_all_pages(language):
 
 
 @pytest.mark.parametrize("example", in_all_pages("python"))
-def test_a_python_example_runs_and_prints_numbers(example, capsys):
+def test_a_python_example_runs_and_prints_numbers(example, capsys, request, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    if '"ngsim/' in example:
+        for folder in request.getfixturevalue("data").iterdir():
+            Path(folder.name).symlink_to(folder)
     exec(example, {})
     assert re.search(r"\d\.\d", capsys.readouterr().out)
 

@@ -16,6 +16,7 @@ from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic
 
 type Columns = dict[str, np.ndarray[Any, Any]]
 
+SAME_SPEED = 1e-6  # m/s; a smaller difference is rounding
 WORKING = ("age", "valid")  # columns that only the other tables need
 
 _MOTION = ("s", "d", "lane", "speed", "acceleration", "length", "width", "kind", "lateral_speed")
@@ -57,7 +58,7 @@ def vehicle_columns(frames: Sequence[Frame]) -> Columns:
 
 def time_to_collision(gap: Floats, closing_speed: Floats) -> Floats:
     """At constant speeds. NaN where the two would never touch, or overlap already."""
-    closing = (gap > 0) & (closing_speed > 0)
+    closing = (gap > 0) & (closing_speed > SAME_SPEED)
     return np.divide(gap, closing_speed, out=np.full(len(gap), np.nan), where=closing)
 
 
@@ -88,10 +89,11 @@ def _following(columns: Columns, frame_starts: Ints) -> Columns:
     gap = np.where(np.isfinite(gap), gap, np.nan)
     closing = np.where(valid & (valid[ahead] | ~tracked), columns["speed"] - lead_speed, np.nan)
     ttc = time_to_collision(gap, closing)
+    apart = (gap > 0) & (closing <= SAME_SPEED)
     return {
         "leader_id": np.where(tracked, columns["vehicle_id"][ahead], NO_VEHICLE),
         "gap": gap,
         "time_headway": np.where(valid & np.isfinite(headway), headway, np.nan),
         "time_to_collision": ttc,
-        "deceleration_to_avoid_crash": np.where((closing <= 0) & (gap > 0), 0.0, closing / ttc / 2),
+        "deceleration_to_avoid_crash": np.where(apart, 0.0, closing / ttc / 2),
     }
