@@ -1,4 +1,4 @@
-"""Simulated traffic in NGSIM's layout, of any size."""
+"""Simulated traffic, of any size."""
 
 from pathlib import Path
 
@@ -33,6 +33,21 @@ def write_ngsim(path: Path, rows: int, seed: int, portal: bool = False) -> None:
         for part in np.array_split(order, count):
             shuffled = table[part].with_columns(blank).select(HEADERLESS[25])
             shuffled.write_csv(file, include_header=not file.tell(), float_precision=3)
+
+
+def write_pairs(path: Path, pairs: int, frames: int, seed: int) -> None:
+    """A recording for each follower, who repeats its leader's stop and go a little later."""
+    rng, time = np.random.default_rng(seed), np.arange(frames) / 10
+    tracks = []
+    for pair in range(pairs):
+        span, phase, delay = rng.uniform((4, 0, 1), (12, 7, 2))
+        for vehicle, lag, behind in ((1, 0, 0), (2, delay, 7)):
+            angle = (time - lag) / span + phase
+            s = 7 * (time - lag) - 5 * span * np.cos(angle) - behind
+            track = {"recording": f"pair_{pair}", "time": time, "vehicle_id": vehicle, "s": s}
+            track |= {"d": -1.8, "speed": 7 + 5 * np.sin(angle), "length": 4.5}
+            tracks.append(pl.DataFrame(track))
+    pl.concat(tracks).write_csv(path, float_precision=2, compression="gzip")
 
 
 def _period(rng: np.random.Generator, rows: int, start: int) -> pl.DataFrame:

@@ -30,7 +30,11 @@ def test_a_python_example_runs_and_prints_numbers(example, capsys, request, monk
         for folder in request.getfixturevalue("data").iterdir():
             Path(folder.name).symlink_to(folder)
     exec(example, {})
-    assert re.search(r"\d\.\d", capsys.readouterr().out)
+    printed = capsys.readouterr().out
+    assert re.search(r"\d\.\d", printed)
+    for page in PAGES:
+        for shown in re.findall(re.escape(example) + "```\n\n```text\n([^`]*)", page.read_text()):
+            assert printed == shown
 
 
 def test_every_command_in_the_manual_has_options_that_exist():

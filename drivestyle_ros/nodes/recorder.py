@@ -9,10 +9,14 @@ from drivestyle_ros.io.ros import topics
 from drivestyle_ros.io.ros.node_parameters import RecorderParameters
 from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.joined import JoinedInputs, answers_a_frame
+from drivestyle_ros.nodes.warm_up import warm_up_planner_inputs
+from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.report.journal import Journal
 from drivestyle_ros.report.page import write_page
+from drivestyle_ros.report.second_opinion import guard_says
+from drivestyle_ros.report.vehicles import Frame
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
 
@@ -34,6 +38,9 @@ class RecorderNode(StackNode):
         settings = self.declared(RecorderParameters)
         if not settings.out:
             raise InputError("parameter out: name a new folder for the results")
+        # Or the first lane change would wait for the guard's kernels.
+        traffic, styles, tendencies, _, predictions = warm_up_planner_inputs()
+        guard_says([(Frame(traffic, styles, tendencies, predictions), 0)], 0.0, PlannerParameters())
         self._journal = journal = Journal(Path(settings.out).expanduser(), name, **(about or {}))
         self._joined = JoinedInputs(
             self, RESULTS, settings.join_wait, journal.add, accept=answers_a_frame

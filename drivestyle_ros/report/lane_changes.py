@@ -13,7 +13,7 @@ from drivestyle_ros.planning.verdict import CLEAR
 from drivestyle_ros.report.second_opinion import guard_says
 from drivestyle_ros.report.vehicles import Columns, Frame, time_to_collision, tracked_time
 from drivestyle_ros.style.result import STYLE_NAMES, Style
-from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
 
 SIDEWAYS = 0.2  # m/s at which a change begins and ends
 LONGEST_HALF = 8 * SECOND  # from the crossing to either
@@ -179,6 +179,8 @@ def _described(window: _Window, row: int, parameters: PlannerParameters) -> Lane
     verdict = guard_says([window.place(k) for k in watched], traffic.road.centre(lane), parameters)
 
     leader_id, behind = rows["leader_id"].item(row), traffic.follower.item(own)
+    if behind != NO_VEHICLE and _follows_another(traffic, behind, own):
+        behind = NO_VEHICLE
     leader = None if leader_id == NO_VEHICLE else window.row_of(leader_id, row)
     follower = None if behind == NO_VEHICLE else row - own + behind
     # Before the follower is watched, so that its reaction cannot colour its style.
@@ -209,6 +211,12 @@ def _described(window: _Window, row: int, parameters: PlannerParameters) -> Lane
         guard_required_gap=verdict.required,
         **values,
     )
+
+
+def _follows_another(traffic: Traffic, rear: int, front: int) -> bool:
+    """Whether the source gives a spacing to a vehicle between the two, which has no track."""
+    noses = traffic.s + traffic.length / 2
+    return bool(traffic.spacing[rear] < noses[front] - noses[rear] - 1e-3)
 
 
 def _timing(window: _Window, track: Ints, row: int) -> tuple[Stamp, Stamp, int]:

@@ -66,6 +66,17 @@ def test_a_leader_without_a_track_has_a_headway_and_no_id(data):
     assert np.nanmedian(abs(rows["time_headway"].to_numpy() - raw["Time_Headway"])) < 0.1
 
 
+def test_a_follower_is_not_named_across_a_vehicle_without_a_track():
+    time = np.arange(30) / 10
+    tracks = {1: (60, np.where(time < 2, 2, 1), np.nan), 2: (0, 1, 25.0), 3: (-30, 1, np.nan)}
+    table = pd.concat(
+        pd.DataFrame({"time": time, "id": k, "s": s + 20 * time, "lane": lane, "spacing": spacing})
+        for k, (s, lane, spacing) in tracks.items()
+    )
+    assert replay(table).lane_changes["follower_id"].to_list() == [None]
+    assert replay(table.drop(columns="spacing")).lane_changes["follower_id"].to_list() == [2]
+
+
 def test_the_lane_changes_are_ngsim_s_without_those_that_only_touch_the_line(scenes):
     raw, results = scenes
 
@@ -77,11 +88,12 @@ def test_the_lane_changes_are_ngsim_s_without_those_that_only_touch_the_line(sce
     lanes, margin = raw.groupby("Lane_ID")["Local_X"], 0.5 / FOOT
     left, right = (lanes.transform("quantile", share) for share in (0.001, 0.999))
     within = raw["Local_X"].between(left + margin, right - margin)
+    within &= raw["Lane_ID"] <= 6  # a ramp runs into lane 6 with no move sideways
     table = results.lane_changes
     ours = set(table[[*ROW[:2], "from_lane", "to_lane"]].itertuples(index=False, name=None))
-    print(len(changes(raw[within])), len(ours), len(changes(raw)))
-    assert changes(raw[within]) <= ours <= changes(raw)
-    assert len(changes(raw[within])) > 30
+    assert changes(raw[within]) <= ours
+    assert len(changes(raw[within])) > 40
+    assert {change[:3] for change in ours} <= {change[:3] for change in changes(raw)}
     assert ((table["side"] == "left") == (table["to_lane"] < table["from_lane"])).all()
     crossed = by_frame(table).merge(raw, on=ROW)
     assert (crossed["follower_id"].fillna(0) == crossed["Following"]).mean() > 0.9

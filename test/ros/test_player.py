@@ -37,9 +37,9 @@ def test_the_demo_over_dds_writes_what_replay_writes(scene, tmp_path):
     for word in ("styles", "rear tendency", "mode", "required"):
         assert word in demo.stdout
     assert main(["replay", str(scene), "--out", str(tmp_path / "offline")]) == 0
-    for table in ("vehicles.csv", "decisions.csv"):
+    for table in ("vehicles.csv", "decisions.csv", "drivers.csv", "lane_changes.csv"):
         live, offline = ((tmp_path / run / table).read_text() for run in ("graph", "offline"))
-        assert len(live.splitlines()) > 70
+        assert len(live.splitlines()) > (70 if table in ("vehicles.csv", "decisions.csv") else 1)
         assert live.splitlines() == offline.splitlines()
 
 
