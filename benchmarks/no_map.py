@@ -56,9 +56,21 @@ class Ground:
         return place + 1j * d * np.exp(1j * heading), np.exp(1j * heading), 1 - curvature * d
 
 
-def sensed(scene, road, camera, noisy, relative=False, seed=0) -> Iterator[tuple]:
-    """The arguments of `VehicleFrame.step` for each frame that has the ego."""
-    random = np.random.default_rng(seed)
+def with_noise(scene, seed=0):
+    """The tracker's errors, which a map would not take away."""
+    egos, others = scene.ids == scene.ego_id, scene.ids != scene.ego_id
+    away = np.abs(scene.s - np.interp(scene.stamps, scene.stamps[egos], scene.s[egos]))
+    errors = np.random.default_rng(seed).normal(size=(3, len(away))) * others
+    s, d = (scene.s, scene.d) + errors[:2] * (POSITION + PER_METRE * away)
+    return replace(scene, s=s, d=d, speed=scene.speed + errors[2] * VELOCITY)
+
+
+def sensed(scene, road, camera, noisy=False, relative=False, steers=True) -> Iterator[tuple]:
+    """The arguments of `VehicleFrame.step` for each frame that has the ego.
+
+    `noisy` is of the camera and the ego's motion. An ego that never `steers` slides sideways.
+    """
+    random = np.random.default_rng(1)
 
     def noise(sd, size=None):
         return random.normal(0, 1, size) * sd * noisy
@@ -72,7 +84,7 @@ def sensed(scene, road, camera, noisy, relative=False, seed=0) -> Iterator[tuple
     ground = Ground(road, scene.s[egos[0]])
     place, direction, stretch = ground.at(scene.s, scene.d)
     velocity = (scene.speed * stretch + 1j * drift) * direction
-    yaw = np.angle(direction) + np.arctan2(drift, np.maximum(scene.speed, 5))
+    yaw = np.angle(direction) + np.arctan2(drift, np.maximum(scene.speed, 5)) * steers
     yaw_rates = np.gradient(np.unwrap(yaw[egos]), scene.stamps[egos] / 1e9)
     for ego, yaw_rate in zip(egos, yaw_rates, strict=True):
         facing, stamp = np.exp(1j * yaw[ego]), int(scene.stamps[ego])
@@ -81,8 +93,6 @@ def sensed(scene, road, camera, noisy, relative=False, seed=0) -> Iterator[tuple
         for row in np.flatnonzero((scene.stamps == stamp) & (scene.ids != scene.ego_id)):
             at, moving = (place[row] - origin) / facing, velocity[row] / facing
             moving -= (speed + 1j * yaw_rate * at) * relative
-            at += complex(*noise(POSITION + PER_METRE * abs(at), 2))
-            moving += complex(*noise(VELOCITY, 2))
             state = at.real, at.imag, yaw[row] - yaw[ego], moving.real, moving.imag
             size = scene.length[row], scene.width[row]
             objects.append(SensedObject(int(scene.ids[row]), *state, *size, int(scene.kind[row])))
@@ -109,7 +119,7 @@ def original(scene):
     return decisions(tracks for tracks in blind.frames() if scene.ego_id in tracks.ids)
 
 
-def without_map(scene, road, camera, noisy, relative=False):
+def without_map(scene, road, camera, noisy=False, relative=False, steers=True):
     """With a camera nothing is declared; without, the lanes and the one that the ego starts in."""
     first = np.flatnonzero(scene.ids == scene.ego_id)[0]
     given = {"ego_length": float(scene.length[first]), "ego_width": float(scene.width[first])}
@@ -120,7 +130,8 @@ def without_map(scene, road, camera, noisy, relative=False):
             lane = int((scene.road.edges[1:-1] > scene.d[first]).sum()) + 1
             given |= {"road": str(file), "ego_lane": lane}
         frame = VehicleFrame(SceneParameters(**given))
-    return decisions(frame.step(*seen) for seen in sensed(scene, road, camera, noisy, relative))
+    frames = sensed(scene, road, camera, noisy, relative, steers)
+    return decisions(frame.step(*seen) for seen in frames)
 
 
 def compared(ours, theirs):
@@ -131,7 +142,7 @@ def compared(ours, theirs):
             now, then = (getattr(decision, f"{side}_permitted") for decision in (our, their))
             refused = getattr(their, f"{side}_margin") < -CLEARLY
             refused |= getattr(their, f"{side}_reason") == "lane_unavailable"
-            counts.update(permits=then, kept=then and now, unsafe=now and refused)
+            counts.update(permits=then, kept=then and now, unsafe=now and refused and not then)
             same &= now == then
         counts["same"] += same
     return Counter({name: int(count) for name, count in counts.items()})
@@ -150,11 +161,15 @@ def egos(scene, count):
 
 def main(paths):
     scenes = [read_dataset(Path(path)).recordings[0] for path in paths]
-    drives = [[(drive, original(drive)) for drive in egos(scene, 4)] for scene in scenes]
+    clean = [egos(scene, 4) for scene in scenes]
+    drives = {
+        noisy: [[(drive, original(drive)) for drive in map(measured, each)] for each in clean]
+        for noisy, measured in ((False, replace), (True, with_noise))
+    }
     for case in product(ROADS, (True, False), (False, True)):
         found = [
             sum((compared(without_map(drive, *case), theirs) for drive, theirs in each), Counter())
-            for each in drives
+            for each in drives[case[2]]
         ]
         total = sum(found, Counter())
         pairs = np.array([(counts["same"], counts["frames"]) for counts in found])

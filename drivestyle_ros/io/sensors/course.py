@@ -7,7 +7,7 @@ So one vehicle that changes lane is outvoted, the yaw rate's bias is learnt, and
 how far to trust each object's d.
 """
 
-import math
+import cmath
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -23,23 +23,22 @@ ASKEW = 0.5  # rad between vehicle and road, at which it has turned off that roa
 
 # Standard deviations.
 CURVATURE = 1 / 300  # 1/m, of a road of which nothing is known
-CURVATURE_STEP = 3e-4  # 1/m from one heading to the next
-HEADING = 0.02  # rad between vehicle and road
-STEERING = 0.03  # rad/s of yaw rate that the road does not explain
+CURVATURE_STEP = 5e-4  # 1/m from one heading to the next
+HEADING = 0.012  # rad between vehicle and road
+STEERING = 0.08  # rad/s of yaw rate that the road does not explain
 BIAS, BIAS_DRIFT = 0.005, 1e-4  # rad/s of the yaw rate; and per root of a second, as the next four
 YAW_DRIFT = 0.002  # rad
-SLIP = 0.1  # m that the ego moves sideways
-LINE_DRIFT, WANDER = 0.03, 0.2  # m
+SLIP = 0.2  # m that the ego moves sideways
+LINE_DRIFT, WANDER = 0.03, 0.5  # m
 UNKNOWN_OFFSET = 100.0  # m
 OUTLIER = 3.0  # SDs
 
 NOISE_PERIOD = 0.1  # s; a faster sensor repeats its errors
-DRIFT_MEMORY, DRIFT_LASTS = 0.5, 2.0  # s over which a sideways speed is averaged, and may go on
-FASTEST_DRIFT = 1.5  # m/s
 
 _COUNT = BEHIND + AHEAD + 1
 _HEADINGS, _D, _BIAS, _OFFSETS = slice(_COUNT), _COUNT, _COUNT + 1, _COUNT + 2
 _STATIONS = SPACING * np.arange(_COUNT)
+_METRES = np.arange(_STATIONS[-1] + 1)
 
 
 class Marks(NamedTuple):
@@ -58,7 +57,7 @@ class Course:
     def __init__(self, speed: float, yaw_rate: float, s: float = 0.0, d: float = 0.0) -> None:
         self.s = s
         self._first = s - BEHIND * SPACING  # s of the first heading
-        self._owners: dict[Hashable, float] = {}  # each with its sideways speed
+        self._owners: list[Hashable] = []
         apart = _STATIONS - BEHIND * SPACING
         trust = 1 / (1 / CURVATURE**2 + (speed / STEERING) ** 2)
         self._mean = np.zeros(_OFFSETS)
@@ -72,7 +71,7 @@ class Course:
             HEADING**2 + trust * np.outer(apart, apart) + bends @ bends.T
         )
         self._covariance[_BIAS, _BIAS] = BIAS**2
-        self.line = self._line()
+        self._draw()
 
     @property
     def d(self) -> float:
@@ -84,27 +83,31 @@ class Course:
 
     def advance(self, elapsed: float, speed: float, sideways: float, yaw_rate: float) -> None:
         mean, turn = self._mean, (yaw_rate - self._mean[_BIAS]) * elapsed
-        halfway = _weights(self.s + speed * elapsed / 2 - self._first)
-        heading = halfway @ mean[_HEADINGS] - turn / 2
-        curvature = halfway @ np.gradient(mean[_HEADINGS], SPACING)
-        along = speed * math.cos(heading) + sideways * math.sin(heading)
-        self.s += along * elapsed / max(1 - curvature * self.d, 0.2)
-        mean[_D] += (sideways * math.cos(heading) - speed * math.sin(heading)) * elapsed
+        shift = complex(speed, sideways) * elapsed * cmath.rect(1, turn / 2)
+        self._moved = shift, cmath.rect(1, turn)
+        s, d = self.to_road(np.zeros(1), np.zeros(1))
+        driven, halfway = s[0] - self.s, _weights((s[0] + self.s) / 2 - self._first)
+        self.s, mean[_D] = float(s[0]), d[0]
         mean[_HEADINGS] -= turn
         step = np.eye(len(mean))
         step[_HEADINGS, _BIAS] = elapsed
-        step[_D, _HEADINGS] = -along * elapsed * halfway
+        step[_D, _HEADINGS] = -driven * halfway
         self._covariance = covariance = step @ self._covariance @ step.T
         covariance[_HEADINGS, _HEADINGS] += YAW_DRIFT**2 * elapsed
         covariance[_D, _D] += SLIP**2 * elapsed
         covariance[_BIAS, _BIAS] += BIAS_DRIFT**2 * elapsed
         while self.s - self._first > (BEHIND + 1) * SPACING:
             self._roll()
-        self.line = self._line()
+
+    def to_road(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """s and d of points in the vehicle's present frame."""
+        shift, turn = self._moved
+        points = shift + (x + 1j * y) * turn
+        return self.line.to_road(points.real, points.imag)[:2]
 
     def correct(self, elapsed: float, marks: Marks) -> None:
         """An owner that is not among the marks is forgotten."""
-        s, d, _, _ = self.line.to_road(marks.x, marks.y)
+        s, d = self.to_road(marks.x, marks.y)
         columns = self._follow(elapsed, marks, d)
         gradient = np.zeros((len(s), len(self._mean)))
         gradient[:, _HEADINGS], gradient[:, _D] = self._levers(s), -1
@@ -115,14 +118,10 @@ class Course:
         noise = marks.sd**2 * max(NOISE_PERIOD / elapsed, 1)
         noise = np.maximum(noise, (error / OUTLIER) ** 2 - spread.diagonal())
         gain = np.linalg.solve(spread + np.diag(noise), shared.T).T
-        change = gain @ error
-        self._mean += change
+        self._mean += gain @ error
         covariance = self._covariance - gain @ shared.T
         self._covariance = (covariance + covariance.T) / 2
-        weight = min(elapsed / DRIFT_MEMORY, 1)
-        for (owner, drift), moved in zip(self._owners.items(), change[_OFFSETS:], strict=True):
-            self._owners[owner] = drift + weight * (moved / elapsed - drift)
-        self.line = self._line()
+        self._draw()
 
     def doubt(self, s: Floats) -> Floats:
         """The SD, relative to the ego's, that the course leaves in the d of something at `s`."""
@@ -136,17 +135,14 @@ class Course:
         kept = [owner for owner in first if owner in old]
         new = [owner for owner in first if owner not in old]
         places = [*range(_OFFSETS), *(old[owner] for owner in kept)]
-        self._owners = {owner: self._owners.get(owner, 0.0) for owner in (*kept, *new)}
+        self._owners = [*kept, *new]
         self._mean = np.concatenate([self._mean[places], d[[first[owner] for owner in new]]])
         covariance = np.diag(np.full(len(self._mean), UNKNOWN_OFFSET**2))
         covariance[: len(places), : len(places)] = self._covariance[np.ix_(places, places)]
-        place_of = {}
-        for place, (owner, drift) in enumerate(self._owners.items(), _OFFSETS):
-            loose = WANDER**2 + DRIFT_LASTS * min(abs(drift), FASTEST_DRIFT) ** 2
-            covariance[place, place] += elapsed * (
-                LINE_DRIFT**2 if marks.painted[first[owner]] else loose
-            )
-            place_of[owner] = place
+        place_of = {owner: place for place, owner in enumerate(self._owners, _OFFSETS)}
+        for owner, place in place_of.items():
+            drift = LINE_DRIFT if marks.painted[first[owner]] else WANDER
+            covariance[place, place] += elapsed * drift**2
         self._covariance = covariance
         return [place_of[owner] for owner in marks.owners]
 
@@ -167,14 +163,16 @@ class Course:
         areas = _areas(np.append(s, self.s) - self._first)
         return areas[:-1] - areas[-1]
 
-    def _line(self) -> ReferenceLine:
+    def _draw(self) -> None:
+        """Makes `line` anew, in the vehicle's present frame."""
         headings = np.clip(self._mean[_HEADINGS], -MAX_TURN, MAX_TURN)
-        along = np.linspace(0, _STATIONS[-1], 2 * _COUNT - 1)
-        directions = np.exp(1j * np.interp((along[1:] + along[:-1]) / 2, _STATIONS, headings))
-        points = np.concatenate([[0], np.cumsum(directions * along[1])])
-        line = ReferenceLine(np.column_stack([points.real, points.imag]))
-        x, y, _ = line.to_map(self.s - self._first, self.d)
-        return ReferenceLine(line.points - (x[0], y[0]), start=self._first)
+        directions = np.exp(1j * np.interp(_METRES[1:] - 0.5, _STATIONS, headings))
+        points = np.concatenate([[0], np.cumsum(directions)])
+        left = 1j * cmath.rect(1, self._heading())
+        points -= np.interp(self.s - self._first, _METRES, points) + self.d * left
+        knots = points[:: int(SPACING / 2)]
+        self.line = ReferenceLine(np.column_stack([knots.real, knots.imag]), start=self._first)
+        self._moved = 0j, 1 + 0j  # the shift and turn of the vehicle since
 
 
 def _weights(along: float) -> Floats:

@@ -19,9 +19,9 @@ from drivestyle_ros.traffic.reference_line import ReferenceLine
 MAX_SPEED, MAX_YAW_RATE = 100.0, 3.0  # m/s and rad/s
 MAX_GAP = 1.55  # s between frames, after which the course is found afresh
 FIRST_PERIOD = 0.1  # s
-VOTERS, MAX_LINES, LINE_POINTS = 16, 16, 6
+VOTERS, MAX_LINES, LINE_POINTS = 32, 16, 6
 LINE_BEGINS, LINE_RANGE = 25.0, 150.0  # m from the ego; a line that begins later is not beside it
-LINE_SD, VEHICLE_SD = (0.05, 0.004), (0.15, 0.003)  # m, and per metre of range
+LINE_SD, VEHICLE_SD = (0.04, 0.002), (0.15, 0.003)  # m, and per metre of range
 EGO_SD = 0.05  # m
 
 
@@ -162,5 +162,5 @@ def _sampled(line: LaneLine) -> LaneLine | None:
 
 def _marking(line: LaneLine, course: Course) -> Marking:
     x, y = np.array(line.points).T
-    offsets = course.line.to_road(x, y)[1]
+    offsets = course.to_road(x, y)[1]
     return Marking(float(np.interp(0, x, offsets)), x, offsets, line.dashed)
