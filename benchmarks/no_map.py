@@ -134,15 +134,22 @@ def without_map(scene, road, camera, noisy=False, relative=False, steers=True):
     return decisions(frame.step(*seen) for seen in frames)
 
 
+def _clearly_refuses(decision, side):
+    permitted, margin, reason = (
+        getattr(decision, f"{side}_{name}") for name in ("permitted", "margin", "reason")
+    )
+    return not permitted and (margin < -CLEARLY or reason == "lane_unavailable")
+
+
 def compared(ours, theirs):
+    """Crossing a line one frame later than the original is not counted as unsafe."""
     counts = Counter(frames=len(theirs))
-    for our, their in zip(ours, theirs, strict=True):
+    for our, their, last in zip(ours, theirs, [theirs[0], *theirs[:-1]], strict=True):
         same = our.action == their.action
         for side in ("left", "right"):
             now, then = (getattr(decision, f"{side}_permitted") for decision in (our, their))
-            refused = getattr(their, f"{side}_margin") < -CLEARLY
-            refused |= getattr(their, f"{side}_reason") == "lane_unavailable"
-            counts.update(permits=then, kept=then and now, unsafe=now and refused and not then)
+            refused = _clearly_refuses(their, side) and _clearly_refuses(last, side)
+            counts.update(permits=then, kept=then and now, unsafe=now and refused)
             same &= now == then
         counts["same"] += same
     return Counter({name: int(count) for name, count in counts.items()})

@@ -25,6 +25,7 @@ ASKEW = 0.5  # rad between vehicle and road, at which it has turned off that roa
 CURVATURE = 1 / 300  # 1/m, of a road of which nothing is known
 CURVATURE_STEP = 5e-4  # 1/m from one heading to the next
 HEADING = 0.012  # rad between vehicle and road
+DIRECTION = 0.03  # rad between the road and another vehicle's reported velocity
 STEERING = 0.08  # rad/s of yaw rate that the road does not explain
 BIAS, BIAS_DRIFT = 0.005, 1e-4  # rad/s of the yaw rate; and per root of a second, as the next four
 YAW_DRIFT = 0.002  # rad
@@ -112,21 +113,30 @@ class Course:
         gradient = np.zeros((len(s), len(self._mean)))
         gradient[:, _HEADINGS], gradient[:, _D] = self._levers(s), -1
         gradient[np.arange(len(s)), columns] = 1
-        error = d - self._mean[columns]
+        self._update(
+            gradient, d - self._mean[columns], marks.sd**2 * max(NOISE_PERIOD / elapsed, 1)
+        )
+
+    def aim(self, x: Floats, directions: Floats) -> None:
+        """A first guess from the directions in which vehicles drive, before any is seen to move."""
+        gradient = np.zeros((len(x), len(self._mean)))
+        gradient[:, _HEADINGS] = _weights(x[:, None] + self.s - self._first)
+        self._update(gradient, directions - gradient @ self._mean, np.full(len(x), DIRECTION**2))
+
+    def doubt(self, s: Floats) -> Floats:
+        """The SD, relative to the ego's, that the course leaves in the d of something at `s`."""
+        levers = self._levers(s)
+        return np.sqrt(((levers @ self._covariance[_HEADINGS, _HEADINGS]) * levers).sum(axis=1))
+
+    def _update(self, gradient: Floats, error: Floats, noise: Floats) -> None:
         shared = self._covariance @ gradient.T
         spread = gradient @ shared
-        noise = marks.sd**2 * max(NOISE_PERIOD / elapsed, 1)
         noise = np.maximum(noise, (error / OUTLIER) ** 2 - spread.diagonal())
         gain = np.linalg.solve(spread + np.diag(noise), shared.T).T
         self._mean += gain @ error
         covariance = self._covariance - gain @ shared.T
         self._covariance = (covariance + covariance.T) / 2
         self._draw()
-
-    def doubt(self, s: Floats) -> Floats:
-        """The SD, relative to the ego's, that the course leaves in the d of something at `s`."""
-        levers = self._levers(s)
-        return np.sqrt(((levers @ self._covariance[_HEADINGS, _HEADINGS]) * levers).sum(axis=1))
 
     def _follow(self, elapsed: float, marks: Marks, d: Floats) -> list[int]:
         """Gives each owner a place in the state, lets it drift, and returns each mark's place."""
@@ -175,7 +185,7 @@ class Course:
         self._moved = 0j, 1 + 0j  # the shift and turn of the vehicle since
 
 
-def _weights(along: float) -> Floats:
+def _weights(along: float | Floats) -> Floats:
     """The share of each heading in that at `along`."""
     return np.maximum(1 - np.abs(along - _STATIONS) / SPACING, 0)
 

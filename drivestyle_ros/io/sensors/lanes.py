@@ -1,5 +1,6 @@
 """The lanes round the ego, with no map. A lane may be entered only if something vouches for it."""
 
+import cmath
 import math
 from dataclasses import replace
 from itertools import pairwise
@@ -17,6 +18,8 @@ LANE_WIDTHS = (2.5, 5.0)  # m between two lines that have one lane between them
 SAME_LINE = 1.0  # m; nearer lines are one, such as a double line
 STEADY = 0.15  # m by which a boundary must be off to be moved; each move bends the planned path
 CENTRING = 5.0  # s over which lanes with no lines settle on where the traffic drives
+SURE = 0.5  # m, SD of d at which a vehicle says little of where its lane is
+BESIDE = (2.3, 3.3)  # m from a lane's centre; the guard may or may not count a car there as in it
 IN_LANE = 1.2  # m from a lane's centre
 WITNESS_RANGE = 100.0  # m
 DRIVING = 1.0  # m/s
@@ -57,7 +60,7 @@ class Lanes:
         self.first_d = self._given.centre(ego_lane) if ego_lane else 0.0
         self.road = Road()
         self.warning = ""
-        self._watched = 0.0  # s
+        self._watched, self._shift, self._votes = 0.0, 0.0, 0j  # of `_lay_under`
         self._lines: tuple[int, list[Marking]] | None = None  # the last that held the ego's lane
         self._has_camera = self._dashes_seen = False
         self._traffic, self._oncoming = _Sightings(WITNESS_LASTS), _Sightings(ONCOMING_LASTS)
@@ -81,12 +84,19 @@ class Lanes:
         sure = others.doubt < DOUBTFUL
         near = others.is_vehicle & sure & (np.abs(others.ahead) < WITNESS_RANGE)
         driving = others.d[near & (others.speed > DRIVING)]
-        self._place(elapsed, d, lines, driving)
-        own, centres = _lane_at(self._edges, d), (self._edges[1:] + self._edges[:-1]) / 2
+        if lines:
+            self._lay_on(lines, d)
+        elif not self._has_camera:
+            moving = others.is_vehicle & (others.speed > DRIVING)
+            self._lay_under(
+                elapsed, np.append(d, others.d[moving]), np.append(0, others.doubt[moving])
+            )
+        self._keep_under(d)
+        own, centres = _lane_at(self._edges, d), _centres(self._edges)
 
         self._traffic.add(stamp, driving)
         self._oncoming.add(stamp, others.d[sure & (others.speed < -5 * DRIVING)])
-        self._doubted.add(stamp, centres[_in_doubt(centres, speed, others)])
+        self._doubted.add(stamp, centres[_in_doubt(centres, d, speed, others, bool(lines))])
         types = (
             list(self._given.lane_types) if self._declared else [LaneType.DRIVING] * len(centres)
         )
@@ -103,23 +113,34 @@ class Lanes:
         self.road = self._road(tuple(map(int, types)))
         return self.road
 
-    def _place(self, elapsed: float, d: float, lines: list[Marking], driving: Floats) -> None:
-        """Lays the lanes on the lines, or else under the traffic, and always under the ego."""
+    def _lay_on(self, lines: list[Marking], d: float) -> None:
         seen = np.array([line.d for line in lines])
-        if lines and not self._declared:
-            self._edges = seen
-            return
-        centres = (self._edges[1:] + self._edges[:-1]) / 2
-        self._watched = min(self._watched + elapsed, CENTRING)
-        if lines:
-            centre = seen[_lane_at(seen, d) :][:2].mean()
-            self._edges = self._edges + centre - centres[_lane_at(self._edges, centre)]
-            return
+        if self._declared:
+            centre = _centres(seen)[_lane_at(seen, d)]
+            self._edges = (
+                self._edges + centre - _centres(self._edges)[_lane_at(self._edges, centre)]
+            )
+        else:  # there is a lane beyond dashes, even if its other line is out of view
+            left = [seen[0] + NOMINAL_LANE_WIDTH] * lines[0].dashed
+            right = [seen[-1] - NOMINAL_LANE_WIDTH] * lines[-1].dashed
+            self._edges = np.array([*left, *seen, *right])
+
+    def _lay_under(self, elapsed: float, d: Floats, doubt: Floats) -> None:
+        """Centres the lanes on the traffic. Places repeat a lane apart, so they add as angles."""
+        turn = 2 * math.pi / -np.diff(self._edges).mean()
+        centres = _centres(self._edges)
+        off = d - centres[np.abs(d[:, None] - centres).argmin(axis=1)] + self._shift
+        votes = np.exp(1j * turn * off - (doubt / SURE) ** 2).sum()
+        self._votes = self._votes * math.exp(-elapsed / CENTRING) + votes * elapsed
+        self._watched += elapsed
+        # The first votes are few, and must not carry the ego out of the lane that it began in.
+        near = self._shift if self._watched > CENTRING else 0.0
+        shift = near + cmath.phase(self._votes * cmath.rect(1, -turn * near)) / turn
+        self._edges, self._shift = self._edges + shift - self._shift, shift
+
+    def _keep_under(self, d: float) -> None:
+        """An ego beyond the edge is in a lane that was not known, or was miscounted."""
         width = -np.diff(self._edges).mean()
-        apart = np.append(driving, d)[:, None] - centres
-        off = np.take_along_axis(apart, np.abs(apart).argmin(axis=1)[:, None], axis=1)
-        phase = np.angle(np.exp(2j * math.pi * off / width).sum()) / (2 * math.pi)
-        self._edges = self._edges + phase * width * min(elapsed / self._watched, 1)
         beyond = max(d - self._edges[0], 0) + min(d - self._edges[-1], 0)
         self._edges = self._edges + width * math.copysign(math.ceil(abs(beyond) / width), beyond)
 
@@ -158,6 +179,10 @@ class _Sightings:
         return any(abs(at - centre) <= IN_LANE for at in self._stamps)
 
 
+def _centres(edges: Floats) -> Floats:
+    return (edges[1:] + edges[:-1]) / 2
+
+
 def _lane_at(edges: Floats, d: float) -> int:
     """Counted from 0. Off the road, it is the nearest."""
     return int((edges[1:-1] > d).sum())
@@ -188,7 +213,7 @@ def _open(lines: list[Marking], own: float, centre: float) -> bool:
     return False
 
 
-def _in_doubt(centres: Floats, speed: float, others: Others) -> Flags:
+def _in_doubt(centres: Floats, d: float, speed: float, others: Others, painted: bool) -> Flags:
     """The lanes that could hold, unknown to the guard, something that is near enough to matter."""
     own = np.nan_to_num(others.speed, nan=np.where(others.ahead > 0, 0.0, 2 * speed))
     rear, front = np.where(others.ahead > 0, speed, own), np.where(others.ahead > 0, own, speed)
@@ -196,6 +221,11 @@ def _in_doubt(centres: Floats, speed: float, others: Others) -> Flags:
     closing = np.maximum(rear - front, 0)
     stopping = np.where(others.ahead > 0, closing * (rear + np.abs(front)) / 12, closing**2 / 6)
     reach = 10 + np.where(others.ahead > 0, 0.8, 1.5) * np.abs(rear) + 1.5 * closing + stopping
-    matters = (others.doubt >= DOUBTFUL) & (np.abs(others.ahead) < reach)
-    apart = np.abs(others.d[matters] - centres[:, None])
-    return ((apart > IN_LANE) & (apart < IN_LANE + 3 * others.doubt[matters])).any(axis=1)
+    near = np.abs(others.ahead) < reach
+    place, doubt = others.d[near], others.doubt[near]
+    apart = np.abs(place - centres[:, None])
+    misplaced = (doubt >= DOUBTFUL) & (apart > IN_LANE) & (apart < IN_LANE + 3 * doubt)
+    if not painted:  # the lane itself may lie further out
+        beyond = (place - centres[:, None]) * np.sign(centres[:, None] - d)
+        misplaced |= (beyond > BESIDE[0]) & (beyond < BESIDE[1])
+    return misplaced.any(axis=1)

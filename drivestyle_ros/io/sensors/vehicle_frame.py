@@ -22,6 +22,7 @@ FIRST_PERIOD = 0.1  # s
 VOTERS, MAX_LINES, LINE_POINTS = 32, 16, 6
 LINE_BEGINS, LINE_RANGE = 25.0, 150.0  # m from the ego; a line that begins later is not beside it
 LINE_SD, VEHICLE_SD = (0.04, 0.002), (0.15, 0.003)  # m, and per metre of range
+AIMING = 5.0  # m/s at which a velocity has a direction worth having
 EGO_SD = 0.05  # m
 
 
@@ -62,6 +63,7 @@ class VehicleFrame:
             raise InputError(f"{len(lines)} lane lines, the limit is {MAX_LINES}")
         if self._course and 0 <= self._stamp - stamp < SECOND:
             raise InputError("the stamp is late or repeated")
+        before = self._course
         course, elapsed = self._advance(stamp, speed, sideways, yaw_rate)
         if self._given.object_velocity == "relative":
             objects = [_over_ground(item, speed, sideways, yaw_rate) for item in objects]
@@ -70,7 +72,16 @@ class VehicleFrame:
         ego = SensedObject(EGO_ID, *motion, given.ego_length, given.ego_width)
         objects = [item for item in objects if not item.is_echo_of(ego)]
         painted = [found for line in lines if (found := _sampled(line))]
-        course.correct(elapsed, self._marks(course, objects, painted))
+        voters = sorted(filter(_follows_the_road, objects), key=lambda item: abs(item.x))[:VOTERS]
+        if course is not before:
+            fast = [
+                (o.x, o.vy / o.vx)
+                for o in voters
+                if math.hypot(o.vx, o.vy) < MAX_SPEED and abs(o.vx) > AIMING
+            ]
+            x, slopes = np.array(fast).reshape(-1, 2).T
+            course.aim(x, np.arctan(slopes))
+        course.correct(elapsed, self._marks(course, voters, painted))
 
         tracks = self._projector.tracks(
             stamp, EGO_ID, [ego, *objects], course.line, self._lanes.road
@@ -116,10 +127,9 @@ class VehicleFrame:
         self._course = course
         return course, elapsed
 
-    def _marks(self, course: Course, objects: list[SensedObject], lines: list[LaneLine]) -> Marks:
-        voters = sorted(filter(_follows_the_road, objects), key=lambda item: abs(item.x))
+    def _marks(self, course: Course, voters: list[SensedObject], lines: list[LaneLine]) -> Marks:
         rows = [("ego", 0.0, 0.0, EGO_SD, False)]
-        for item in {item.id: item for item in voters[:VOTERS]}.values():
+        for item in {item.id: item for item in voters}.values():
             sd = VEHICLE_SD[0] + VEHICLE_SD[1] * abs(item.x)
             rows.append((f"vehicle {item.id}", item.x, item.y, sd, False))
         before, self._names = self._names, {}
