@@ -24,22 +24,24 @@ INTERVAL = (SECOND * 9 // 100, 3 * SECOND)  # between two frames that are compar
 HELD_FOR = 2 * SECOND
 SAMPLE = 15  # vehicles that stand for the traffic
 SHARE = 0.3  # of the distance driven; speeds are not this wrong by chance
+ALIKE = 3.0  # times the slips before it
+SLOW = 0.2  # s; so slow a source could be permitted a change before a second slip is seen
 CLEARLY = 7.0  # SDs of a measured position
 PINNED = 0.1  # m that an ego whose s has never changed at all may claim to have driven
 
 
 @dataclass(slots=True)
 class _Run:
-    """Slips in a row and in one direction. Noise does not add up so, and a jump is only one."""
+    """Like slips in a row. Noise does not add up so, and a jump is only one."""
 
     count: int = 0
     distance: float = 0.0
 
-    def exceeds(self, slip: float, limit: float) -> bool:
-        if not slip * self.distance > 0:
+    def exceeds(self, slip: float, limit: float, least_count: int) -> bool:
+        if not (self.distance and 1 / ALIKE < slip * self.count / self.distance < ALIKE):
             self.count, self.distance = 0, 0.0
         self.count, self.distance = self.count + 1, self.distance + slip
-        return self.count > 1 and abs(self.distance) > limit
+        return self.count >= least_count and abs(self.distance) > limit
 
 
 class SlipCheck:
@@ -56,17 +58,19 @@ class SlipCheck:
         return self._cause if tracks.stamp < self._until else ""
 
     def _begin(self, tracks: Tracks | None) -> None:
-        self._ego, self._traffic, self._ego_moved = _Run(), _Run(), False
+        self._ego, self._traffic = _Run(), _Run()
+        self._ego_moved = self._compared = False
         self._cause, self._until, self._stamp = "", 0, tracks.stamp if tracks else 0
         self._before = _motion(tracks) if tracks else None
 
     def _compare(self, tracks: Tracks, before: tuple[Ints, Floats, Floats]) -> None:
         now, elapsed = _motion(tracks), (tracks.stamp - self._stamp) / SECOND
         self._before, self._stamp = now, tracks.stamp
-        moved, ego_slip, slip, count = _slips(*before, *now, tracks.ego_id, elapsed)
-        self._ego_moved |= moved
-        pinned = self._ego.exceeds(ego_slip, self._limit if self._ego_moved else PINNED)
-        slipping = self._traffic.exceeds(slip, self._limit * max(3 / math.sqrt(count or 1), 1))
+        moved, ego_slip, slip, limit = _slips(*before, *now, tracks.ego_id, elapsed, self._limit)
+        least = 1 if elapsed > SLOW and not self._compared else 2
+        self._ego_moved, self._compared = self._ego_moved or moved, True
+        pinned = self._ego.exceeds(ego_slip, self._limit if self._ego_moved else PINNED, least)
+        slipping = self._traffic.exceeds(slip, limit, least)
         if pinned or slipping:
             self._cause = RELATIVE_POSITIONS if pinned else RELATIVE_MOTION
             self._until = tracks.stamp + HELD_FOR
@@ -87,14 +91,14 @@ def _slips(
     speed: Floats,
     ego_id: int,
     elapsed: float,
-) -> tuple[bool, float, float, int]:
+    limit: float,
+) -> tuple[bool, float, float, float]:
     """Whether the ego's s changed, and how far it should have if not.
 
-    Then the slip that most others show, and of how many.
+    Then the slip that most others show, and `limit` widened for how few and how unlike they are.
     """
     ego_moved, ego_slip, count = False, 0.0, 0
-    forward = back = 0
-    total_forward = total_back = 0.0
+    slips, forward, back = np.empty(SAMPLE), 0, 0
     stride = len(ids) // SAMPLE + 1
     for i in range(len(ids)):
         if i % stride and ids[i] != ego_id:
@@ -109,11 +113,13 @@ def _slips(
                 ego_moved = abs(moved) > 1e-6
                 ego_slip = claimed if measured and not ego_moved else 0.0
             elif measured:
-                count += 1
-                if slip > SHARE * max(abs(moved), abs(claimed)):
-                    forward, total_forward = forward + 1, total_forward + slip
-                elif -slip > SHARE * max(abs(moved), abs(claimed)):
-                    back, total_back = back + 1, total_back + slip
+                slips[count], count = slip, count + 1
+                if abs(slip) > SHARE * max(abs(moved), abs(claimed)):
+                    forward, back = forward + (slip > 0), back + (slip < 0)
             break
-    most, total = (forward, total_forward) if forward > back else (back, total_back)
-    return ego_moved, ego_slip, total / most if 2 * most > count else 0.0, count
+    if 2 * max(forward, back) <= count:
+        return ego_moved, ego_slip, 0.0, limit
+    ordered = np.sort(slips[:count])
+    spread = ordered[count - 1 - count // 4] - ordered[count // 4]
+    median = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2
+    return ego_moved, ego_slip, median, limit * max(3 / math.sqrt(count), 1) + spread

@@ -9,8 +9,8 @@ from rosbags.interfaces import Nodetype
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from drivestyle_ros.io.parameters import OBJECT_ARRAY, ODOMETRY, TRACKED_OBJECTS
-from drivestyle_ros.io.ros.bag_types import PATH, known_types
+from drivestyle_ros.io.parameters import OBJECT_ARRAY, ODOMETRY, TRACKED_OBJECTS, TWISTS
+from drivestyle_ros.io.ros.bag_types import MARKERS, PATH, known_types
 
 FULL = known_types()
 LABELS = {"unknown": (0, 0), "car": (1, 6), "truck": (2, 7), "pedestrian": (7, 4)}
@@ -100,3 +100,46 @@ def record(bag, entries, storage="mcap", store=FULL):
             if topic not in connections:
                 connections[topic] = writer.add_connection(topic, kind, typestore=store)
             writer.write(connections[topic], round(time * 1e9), store.serialize_cdr(message, kind))
+
+
+def seen_from_the_vehicle(stamp, objects, speed, yaw_rate, lines, kind, motion_kind, pose=(0j, 0)):
+    """The ego's motion, lane lines and objects, from the arguments of `VehicleFrame.step`."""
+
+    def placed(x, y, yaw):
+        turned = {"z": math.sin(yaw / 2), "w": math.cos(yaw / 2)}
+        return {"position": {"x": x, "y": y}, "orientation": turned}
+
+    stamped = {"header": header(stamp / 1e9, "base_link")}
+    twist = {"twist": {"linear": {"x": speed}, "angular": {"z": yaw_rate}}}
+    moving = stamped | (twist if motion_kind == TWISTS[0] else {"twist": twist})
+    if motion_kind == ODOMETRY:
+        where = {"pose": placed(pose[0].real, pose[0].imag, pose[1])}
+        moving |= {"header": header(stamp / 1e9, "odom"), "pose": where}
+    markers = [
+        stamped
+        | {"type": 4, "ns": "dashed" if dashed else "solid"}
+        | {"points": [{"x": x, "y": y} for x, y in points]}
+        for points, dashed in lines
+    ]
+    items = []
+    for item in objects:
+        where = placed(item.x, item.y, item.yaw)
+        own = complex(item.vx, item.vy) * np.exp(-1j * item.yaw)
+        autoware = {
+            "object_id": {"uuid": [255] * 15 + [item.id]},
+            "classification": [{"label": 1}],
+            "kinematics": {
+                "pose_with_covariance": {"pose": where},
+                "twist_with_covariance": {"twist": {"linear": {"x": own.real, "y": own.imag}}},
+            },
+            "shape": {"dimensions": {"x": item.length, "y": item.width}},
+        }
+        derived = {"id": item.id, "classification": 6, "pose": where}
+        derived["twist"] = {"linear": {"x": item.vx, "y": item.vy}}
+        derived["shape"] = {"type": 1, "dimensions": [item.length, item.width, 1.5]}
+        items.append({TRACKED_OBJECTS: autoware, OBJECT_ARRAY: derived}[kind])
+    return (
+        build(motion_kind, moving),
+        build(MARKERS, {"markers": markers}),
+        build(kind, stamped | {"objects": items}),
+    )

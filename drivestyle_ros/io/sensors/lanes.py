@@ -10,6 +10,7 @@ import numpy as np
 
 from drivestyle_ros.core.arrays import Flags, Floats
 from drivestyle_ros.errors import InputError
+from drivestyle_ros.planning.guard import FASTEST, HARD_BRAKING, R79_BRAKING
 from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.neighbours import NOMINAL_LANE_WIDTH
 from drivestyle_ros.traffic.road import LaneType, Road
@@ -215,12 +216,14 @@ def _open(lines: list[Marking], own: float, centre: float) -> bool:
 
 def _in_doubt(centres: Floats, d: float, speed: float, others: Others, painted: bool) -> Flags:
     """The lanes that could hold, unknown to the guard, something that is near enough to matter."""
-    own = np.nan_to_num(others.speed, nan=np.where(others.ahead > 0, 0.0, 2 * speed))
-    rear, front = np.where(others.ahead > 0, speed, own), np.where(others.ahead > 0, own, speed)
-    # More than the guard asks: the one behind takes 1.5 s, then matches speed, or stops in time.
+    ahead, known = others.ahead > 0, np.abs(others.speed) < 2 * FASTEST
+    theirs = np.where(known, others.speed, np.where(ahead, 0.0, FASTEST))
+    rear, front = np.where(ahead, speed, theirs), np.where(ahead, theirs, speed)
+    # More than the guard asks: the ego can stop behind a leader, and a follower can match speed.
     closing = np.maximum(rear - front, 0)
-    stopping = np.where(others.ahead > 0, closing * (rear + np.abs(front)) / 12, closing**2 / 6)
-    reach = 10 + np.where(others.ahead > 0, 0.8, 1.5) * np.abs(rear) + 1.5 * closing + stopping
+    stopping = 0.8 * abs(speed) + closing * (rear + np.abs(front)) / (2 * HARD_BRAKING)
+    matching = 1.5 * np.abs(rear) + closing**2 / (2 * R79_BRAKING)
+    reach = 10 + 1.5 * closing + np.where(ahead, stopping, matching)
     near = np.abs(others.ahead) < reach
     place, doubt = others.d[near], others.doubt[near]
     apart = np.abs(place - centres[:, None])
