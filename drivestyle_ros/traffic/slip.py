@@ -7,6 +7,7 @@ sound in between.
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from numba import njit
 
 from drivestyle_ros.core.arrays import Floats, Ints

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -148,12 +149,13 @@ def test_velocities_of_the_other_kind_permit_nothing_and_are_named(sent, said):
     frame, pipeline = VehicleFrame(SceneParameters(object_velocity=said)), Pipeline()
     for seen in sensed(scene, "straight", camera=True, relative=sent):
         decision = pipeline.step(frame.step(*seen)).plan.decision
-        assert not (decision.left_permitted or decision.right_permitted)
+        assert (decision.left_permitted, decision.right_permitted) == (False, False)
     assert "object_velocity" in pipeline.smoothing.warning
 
 
 def test_any_input_gives_finite_tracks_or_is_refused_and_the_next_drive_is_unharmed():
     random, frame, stamp = np.random.default_rng(0), VehicleFrame(), 10**12
+    egos_seen = []
 
     def odd(size):
         usual = random.normal(0, 30, size)
@@ -167,12 +169,11 @@ def test_any_input_gives_finite_tracks_or_is_refused_and_the_next_drive_is_unhar
             for k in random.integers(8, size=5).tolist()
         ]
         lines = [LaneLine(np.reshape(odd(2 * k), (-1, 2)), True) for k in range(4)]
-        try:
+        with suppress(InputError):
             tracks = frame.step(stamp, objects, odd(1)[0], odd(1)[0] / 50, lines)
-        except InputError as error:
-            assert "late" in str(error) or "yaw rate" in str(error)
-        else:
-            assert np.isfinite([tracks.s[0], tracks.d[0], tracks.speed[0]]).all()
+            egos_seen.append([tracks.s[0], tracks.d[0], tracks.speed[0]])
+    assert len(egos_seen) > 80
+    assert np.isfinite(egos_seen).all()
     scene = made_up(1, (30, -1.75, 20))
     tracks = [frame.step(*seen) for seen in sensed(scene, "bend", camera=True)][-1]
     assert tracks.d[1] - tracks.d[0] == pytest.approx(3.5, abs=0.05)

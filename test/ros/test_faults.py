@@ -88,6 +88,15 @@ def test_tracks_in_another_frame_are_refused_by_name(drive):
     assert "'base_link'" in drive.graph.status("smoothing")[0].message
 
 
+def test_positions_relative_to_the_ego_are_named_and_permit_nothing(drive):
+    drive.number += 50  # as if it were the first that is heard of this tracker
+    frames = [replace(drive.next(), s=frame(0).s) for _ in range(15)]
+    assert not any(drive.graph.decide(tracks).left_permitted for tracks in frames)
+    status, _ = drive.graph.status("smoothing")
+    assert status.level == DiagnosticStatus.ERROR
+    assert "relative to the ego" in status.message
+
+
 def test_a_vehicle_whose_speed_was_left_at_zero_still_blocks_its_gap(drive):
     decisions = []
     for _ in range(30):

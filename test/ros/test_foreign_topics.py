@@ -5,14 +5,15 @@ import os
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import Point, PoseStamped, TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry, Path
 from ros.graph import PATIENT
 from ros.scenes import ALONGSIDE, EGO, FOLLOWER, LEADER, frame
+from visualization_msgs.msg import Marker, MarkerArray
 
 from drivestyle_ros.braking.result import BrakeEvent, BrakingStyle
 from drivestyle_ros.io.formats.can_logs import read_can_log
-from drivestyle_ros.io.parameters import OBJECT_ARRAY, TRACKED_OBJECTS
+from drivestyle_ros.io.parameters import OBJECT_ARRAY, TRACKED_OBJECTS, TWISTS
 from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import STAGES
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED, SENSOR
@@ -165,6 +166,53 @@ def test_autoware_gets_the_rear_axle_s_trajectory_and_the_indicator_while_it_lis
 
     graph.publish(topics.LANE_REQUEST, LaneRequest(0, "left"))
     graph.wait(lambda: send(len(ways)) and signals[-1].command == command.ENABLE_LEFT)
+
+
+def test_with_no_map_the_decisions_are_the_same_and_the_path_is_in_base_link(graph):
+    settings = {"objects_topic": "objects", "odometry_topic": "twist", "odometry_type": TWISTS[1]}
+    settings |= {"lane_lines_topic": "lines", "ego_length": 4.5, "ego_wheelbase": 0.0}
+    paths = graph.collect_messages(Path, topics.PATH)
+    parameters = {f"adapter:{name}": value for name, value in settings.items()}
+    graph.start_stack({**PATIENT, **parameters}, roles=(*STAGES, "adapter"))
+    twists = graph.publisher(TwistWithCovarianceStamped, "twist", SENSOR)
+    camera = graph.publisher(MarkerArray, "lines", SENSOR)
+    objects = graph.publisher(autoware.TrackedObjects, "objects", SENSOR)
+    radius = RADIUS + 5.4
+
+    def seen(s, d):
+        """From the ego, `s` further along the road."""
+        turn = s / RADIUS
+        return (RADIUS - d) * math.sin(turn), radius - (RADIUS - d) * math.cos(turn), turn
+
+    straight, expected = Pipeline(), []
+    for number in range(25):
+        tracks = frame(number, (EGO, LEADER, ALONGSIDE)[: 2 + (number >= 15)])
+        expected.append(straight.step(tracks).plan.decision)
+        listed = tracked_objects(tracks, "base_link")
+        for item, s, d in zip(listed.objects, tracks.s[1:], tracks.d[1:], strict=True):
+            pose = item.kinematics.pose_with_covariance.pose
+            pose.position.x, pose.position.y, yaw = seen(float(s - tracks.s[0]), float(d))
+            pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
+        twist = TwistWithCovarianceStamped(header=listed.header)
+        twist.twist.twist.linear.x, twist.twist.twist.angular.z = 25 * radius / RADIUS, 25 / RADIUS
+        lines = MarkerArray()
+        for d, name in zip(tracks.road.boundaries, ("solid", "dashed", "solid"), strict=True):
+            points = [Point(x=x, y=y) for x, y, _ in (seen(s, d) for s in range(0, 90, 10))]
+            line = Marker(header=listed.header, ns=name, type=Marker.LINE_STRIP, points=points)
+            lines.markers.append(line)
+        twists.publish(twist)
+        camera.publish(lines)
+        graph.spin(0.02)
+        objects.publish(listed)
+        graph.wait(lambda: min(len(graph.decisions), len(paths)) == len(expected))
+    for ours, theirs in zip(graph.decisions, expected, strict=True):
+        assert (ours.action, ours.left_reason) == (theirs.action, theirs.left_reason)
+    assert {decision.left_permitted for decision in graph.decisions} == {True, False}
+
+    assert paths[-1].header == listed.header
+    points = np.array([(p.pose.position.x, p.pose.position.y) for p in paths[-1].poses])
+    assert points[0] == pytest.approx((0, 0), abs=0.6)
+    assert np.hypot(*(points[:30] - (0, radius)).T) == pytest.approx(radius, abs=0.1)
 
 
 def test_a_missing_message_package_is_named_with_what_to_install(graph, monkeypatch):

@@ -19,6 +19,7 @@ from drivestyle_ros.traffic.reference_line import ReferenceLine
 SPACING = 20.0  # m between the headings
 BEHIND, AHEAD = 8, 10  # headings
 MAX_TURN = 1.2  # rad; the course goes straight on where it would turn further from the vehicle
+TIGHT = 0.5  # of a bend's radius
 ASKEW = 0.5  # rad between vehicle and road, at which it has turned off that road
 
 # Standard deviations.
@@ -53,7 +54,7 @@ class Marks(NamedTuple):
 
 
 class Course:
-    """`s` and `d` are those of the frame's origin, and never jump."""
+    """`s` and `d` are those of the origin of the vehicle's frame."""
 
     def __init__(self, speed: float, yaw_rate: float, s: float = 0.0, d: float = 0.0) -> None:
         self.s = s
@@ -80,7 +81,10 @@ class Course:
 
     @property
     def lost(self) -> bool:
-        return not (abs(self._heading()) < ASKEW and 0 < self.s - self._first < _STATIONS[-1])
+        """The vehicle has left this road, or a bend is too tight for its distance from the line."""
+        bend = np.abs(np.diff(self._mean[_HEADINGS])).max() / SPACING
+        on_it = abs(self._heading()) < ASKEW and 0 < self.s - self._first < _STATIONS[-1]
+        return not (on_it and abs(self.d) * max(bend, CURVATURE) < TIGHT)
 
     def advance(self, elapsed: float, speed: float, sideways: float, yaw_rate: float) -> None:
         mean, turn = self._mean, (yaw_rate - self._mean[_BIAS]) * elapsed

@@ -51,7 +51,7 @@ class Others(NamedTuple):
 
 
 class Lanes:
-    def __init__(self, declared: Road | None, ego_lane: int) -> None:
+    def __init__(self, declared: Road | None, ego_lane: int, has_camera: bool = False) -> None:
         self._given = declared or Road()
         if ego_lane > self._given.lanes:
             raise InputError(f"ego_lane is {ego_lane}, but {self._given.lanes} lanes are given")
@@ -63,7 +63,7 @@ class Lanes:
         self.warning = ""
         self._watched, self._shift, self._votes = 0.0, 0.0, 0j  # of `_lay_under`
         self._lines: tuple[int, list[Marking]] | None = None  # the last that held the ego's lane
-        self._has_camera = self._dashes_seen = False
+        self.has_camera, self._dashes_seen = has_camera, False
         self._traffic, self._oncoming = _Sightings(WITNESS_LASTS), _Sightings(ONCOMING_LASTS)
         self._doubted = _Sightings(DOUBT_LASTS)
 
@@ -77,7 +77,7 @@ class Lanes:
         others: Others,
     ) -> Road:
         """`d` and `speed` are the ego's; `markings` run from left to right."""
-        self._has_camera |= bool(markings)
+        self.has_camera |= bool(markings)
         if lines := _carriageway(markings, d):
             self._lines = stamp, lines
         elif self._lines and stamp - self._lines[0] <= LINES_LAST:
@@ -87,7 +87,7 @@ class Lanes:
         driving = others.d[near & (others.speed > DRIVING)]
         if lines:
             self._lay_on(lines, d)
-        elif not self._has_camera:
+        elif not self.has_camera:
             moving = others.is_vehicle & (others.speed > DRIVING)
             self._lay_under(
                 elapsed, np.append(d, others.d[moving]), np.append(0, others.doubt[moving])
@@ -103,7 +103,7 @@ class Lanes:
         )
         for lane, centre in enumerate(centres.tolist()):
             # A camera that has lost its lines may have lost a solid one.
-            if self._has_camera:
+            if self.has_camera:
                 vouched = _open(lines, centres[own], centre)
             else:
                 vouched = self._traffic.has(centre)
@@ -155,7 +155,7 @@ class Lanes:
         return replace(self._given, boundaries=boundaries, lane_types=types, lane_ends=ends)
 
     def _warning(self, lines: list[Marking]) -> str:
-        if not self._has_camera:
+        if not self.has_camera:
             return "" if self._declared else NO_LANES
         if not lines:
             return LINES_LOST

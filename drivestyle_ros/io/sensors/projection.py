@@ -70,11 +70,12 @@ class Projector:
             kind, speed = kind.repeat(counts), speed.repeat(counts)
         oncoming = (speed < ONCOMING_SPEED) & (kind != Kind.OBSTACLE)
         kind[oncoming] = Kind.OBSTACLE
-        if oncoming[ids == ego_id].any():
+        is_ego = ids == ego_id
+        if oncoming[is_ego].any():
             ego_id = NO_VEHICLE
         # Only the other carriageway's traffic is left out.
         left, right = road.edges[[0, -1]] if road.lanes else (np.inf, -np.inf)
-        kept = ~(oncoming & ((d - width / 2 > left) | (d + width / 2 < right)))
+        kept = is_ego | ~(oncoming & ((d - width / 2 > left) | (d + width / 2 < right)))
         spacing = np.full(len(ids), np.nan)
         columns: tuple[Any, ...] = ids, kind, s, d, length, width, speed, spacing
         return Tracks(stamp, ego_id, road, *(column[kept] for column in columns))

@@ -121,9 +121,11 @@ class VehicleFrame:
             driven = mean[0] * min(elapsed, 60)
             course, elapsed = Course(speed, yaw_rate, course.s + driven, course.d), FIRST_PERIOD
         else:
+            s = course.s + mean[0] * elapsed
             course.advance(elapsed, *mean)
             if course.lost:
-                course = Course(speed, yaw_rate, course.s, course.d)
+                self._lanes = Lanes(self._declared, self._given.ego_lane, self._lanes.has_camera)
+                course = Course(speed, yaw_rate, s, self._lanes.first_d)
         self._course = course
         return course, elapsed
 
@@ -145,8 +147,9 @@ class VehicleFrame:
                 (f"line {name}", x, y, LINE_SD[0] + LINE_SD[1] * abs(x), True)
                 for x, y in line.points
             ]
-        owners, x, y, sd, painted = zip(*rows, strict=True)
-        return Marks(owners, np.array(x), np.array(y), np.array(sd), painted)
+        owners, *measures, painted = zip(*rows, strict=True)
+        ahead, left, sds = np.array(measures)
+        return Marks(owners, ahead, left, sds, painted)
 
 
 def _over_ground(item: SensedObject, vx: float, vy: float, yaw_rate: float) -> SensedObject:
