@@ -49,7 +49,7 @@ class AutowareOutputs:
 
     def _on_trajectory(self, way: Trajectory) -> None:
         # Autoware would take s and d for the map's x and y.
-        usable = len(way.times) and way.frame_id != ROAD_FRAME
+        usable = len(way.times) > 1 and way.frame_id != ROAD_FRAME
         if usable and self._trajectories.get_subscription_count():
             rear = without_repeats(at_rear_axle(way, self._wheelbase))
             self._trajectories.publish(self._message(rear))
