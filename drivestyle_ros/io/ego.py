@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.recording import Recording
@@ -59,14 +58,12 @@ def _best_placed(recording: Recording) -> int:
     sizes = np.diff(recording.frame_bounds())
     company = np.repeat(np.minimum(sizes, 8), sizes)
     some = slice(None, None, len(company) // 200_000 + 1)
-    rows = pl.DataFrame({name: getattr(recording, name)[some] for name in ("ids", "kind", "s")})
-    rows = rows.with_columns(
-        worth=worth[np.searchsorted(-road.edges, -recording.d[some])] * company[some]
-    )
-    totals = rows.group_by("ids").agg(
-        onward=(pl.col("s").diff() < 0).mean().fill_null(0) < 0.75,
-        car=pl.col("kind").first() <= Kind.CAR,
-        vehicle=pl.col("kind").first() != Kind.OBSTACLE,
-        worth=pl.col("worth").sum(),
-    )
-    return int(totals.sort("vehicle", "onward", "car", "worth", -pl.col("ids"))["ids"][-1])
+    order = recording.ids[some].argsort(kind="stable")
+    ids, kind, s, d = (getattr(recording, name)[some][order] for name in ("ids", "kind", "s", "d"))
+    ids, first, counts = np.unique(ids, return_index=True, return_counts=True)
+    backs = np.append(False, s[1:] < s[:-1])
+    backs[first] = False
+    onward = np.add.reduceat(backs, first, dtype=np.int64) < 0.75 * np.maximum(counts - 1, 1)
+    total = np.add.reduceat(worth[np.searchsorted(-road.edges, -d)] * company[some][order], first)
+    kind = kind[first]
+    return int(ids[np.lexsort((-ids, total, kind <= Kind.CAR, onward, kind != Kind.OBSTACLE))[-1]])

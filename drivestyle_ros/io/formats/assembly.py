@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 MAX_RECORDINGS = 10_000
 UNTIMED = "no time or no id"
 _LAST_STAMP = 2**31 * SECOND  # ROS keeps seconds in 32 bits
+_KEPT = ("stamp", "id", "kind", "lane", "way", "row", "outside", *MEASURES)
 _LENGTH = pl.col("length").fill_null(pl.lit(pl.Series(USUAL_SIZE[:, 0])).gather(pl.col("kind")))
 
 type _Carriageway = tuple[str, lanes.Fit, dict[str, Any]]  # name's end; more of its `Recording`
@@ -123,7 +124,7 @@ class Assembler:
             elif road and sign > 0:
                 fit = lanes.Fit(road, way)
             else:
-                fit = lanes.mirrored(road, way) or find_road(way)
+                fit = (road and lanes.mirrored(road, way)) or find_road(way)
             suffix = ("forward" if sign > 0 else "backward") if len(ways) > 1 else ""
             yield suffix, fit, {"reference_line": line.reversed() if line and sign < 0 else line}
 
@@ -150,8 +151,9 @@ class Assembler:
             account.note(text)
 
     def _recording(self, name: str, fit: lanes.Fit, **others: Any) -> Recording:
-        rows = fit.rows.select("stamp", "id", "kind", *MEASURES).sort("stamp", maintain_order=True)
-        columns: list[Any] = [column.to_numpy(writable=True) for column in rows]
+        order = fit.rows["stamp"].to_numpy().argsort(kind="stable")
+        keys = ("stamp", "id", "kind", *MEASURES)
+        columns: list[Any] = [fit.rows[key].to_numpy()[order] for key in keys]
         made = Recording(name, fit.road, *columns, **others)
         if (crowd := np.diff(made.frame_bounds()).max()) > MAX_VEHICLES:
             file = self.account.file
@@ -162,8 +164,10 @@ class Assembler:
 
 
 def _in_order(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
-    rows = _one_state_each(rows, account).with_columns(STAMP - STAMP.min().clip(upper_bound=0))
-    if rows.select(STAMP.max()).item() >= _LAST_STAMP:
+    rows = _one_state_each(rows, account)
+    if (first := rows["stamp"].to_numpy().min()) < 0:
+        rows = rows.with_columns(STAMP - first)
+    if rows["stamp"].to_numpy().max() >= _LAST_STAMP:
         raise InputError(f"{account.file}: a time lies after the year 2037; check its unit")
     return rows
 
@@ -173,13 +177,14 @@ def _checked(
 ) -> pl.DataFrame:
     pieces = physics.stretches(rows)
     rows = _in_shared_frames(directions.with_ways(rows, pieces), account)
-    facing = pl.when(directions.WAY < 0).then(-1).otherwise(1)
-    rows = rows.with_columns(pl.col("s") + facing * _LENGTH * CENTRE_AHEAD[mapping.position])
+    if ahead := CENTRE_AHEAD[mapping.position]:
+        facing = pl.when(directions.WAY < 0).then(-1).otherwise(1)
+        rows = rows.with_columns(pl.col("s") + facing * _LENGTH * ahead)
     physics.check(rows, pieces, feet, account)
     if "leader" in rows:  # a spacing stands in only for a leader that the table leaves out
         own, led = (STAMP.hash(1) ^ pl.col(key).hash(2) for key in ("id", "leader"))
         rows = rows.with_columns(spacing=pl.when(~led.is_in(own.implode())).then("spacing"))
-    return rows.select("stamp", "id", "kind", "lane", "way", *MEASURES, "^(row|outside)$")
+    return rows[[name for name in rows.columns if name in _KEPT]]
 
 
 def groups(rows: pl.DataFrame, file: str, **keys: Any) -> Iterator[tuple[Any, pl.DataFrame]]:
@@ -207,7 +212,8 @@ def _given_once(rows: pl.DataFrame, file: str) -> dict[str, str]:
 
 def _one_state_each(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
     """In track order. Which of two rival rows stays does not depend on the order of the file."""
-    if rows.select(((pl.col("id").diff() > 0) | (STEP > 0).fill_null(False)).slice(1).all()).item():
+    to_next, step = (np.diff(rows[name].to_numpy()) for name in ("id", "stamp"))
+    if ((to_next > 0) | ((to_next == 0) & (step > 0))).all():
         return rows
     rows, repeats = rows.sort("id", "stamp"), STEP.eq_missing(0)
     places = rows.select((repeats | repeats.shift(-1)).arg_true()).to_series()
@@ -227,18 +233,19 @@ def _one_state_each(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
 
 def _in_shared_frames(rows: pl.DataFrame, account: Account) -> pl.DataFrame:
     """Where vehicles have their own stamps, each sample is carried to the next shared instant."""
-    early = rows.select("stamp", "id").filter(STAMP.le(STAMP.bottom_k(physics.SAMPLE_ROWS).max()))
-    steps = early.select(
-        step=STEP, skips=STAMP.rank("dense").cast(pl.Int64).diff() > 1
-    ).drop_nulls()
-    usual = steps.select(pl.col("step").median()).item()
-    regular = steps.filter(pl.col("step") < 1.5 * (usual or 0))
-    if regular["skips"].sum() <= 0.05 * len(regular):
+    stamps, ids = rows["stamp"].to_numpy(), rows["id"].to_numpy()
+    k = min(physics.SAMPLE_ROWS, len(stamps)) - 1
+    early = stamps <= np.partition(stamps, k)[k]
+    same, frames = np.diff(ids[early]) == 0, np.unique(stamps[early], return_inverse=True)[1]
+    steps, skips = np.diff(stamps[early])[same], np.diff(frames)[same] > 1
+    usual = np.median(steps) if len(steps) else 0
+    regular = steps < 1.5 * usual
+    if skips[regular].sum() <= 0.05 * regular.sum():
         return rows
     period = round(SECOND / float(f"{SECOND / usual:.2g}"))
     account.note(f"vehicles have their own stamps; carried forward to {SECOND / period:.3g} Hz")
     # Jittered stamps would fall now before and now after an instant in their midst.
-    wait = (STAMP.min() + (regular["step"].n_unique() > 1) * period // 2 - STAMP) % period
+    wait = (STAMP.min() + bool(np.ptp(steps[regular])) * period // 2 - STAMP) % period
     rate = pl.when(STEP.lt(1.5 * period)).then(pl.col("s").diff() / STEP * SECOND)
     s = pl.col("s") + pl.coalesce("speed", rate, 0.0) * wait / SECOND
     rows = rows.with_columns(s=s, stamp=STAMP + wait)

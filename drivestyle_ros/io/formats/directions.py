@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from drivestyle_ros.io.account import Account
-from drivestyle_ros.io.formats.physics import MOVED
+from drivestyle_ros.io.formats.physics import MOVED, Pieces
 from drivestyle_ros.io.roads import LANE_WIDTH
 from drivestyle_ros.traffic.road import Road
 from drivestyle_ros.traffic.sizes import CAR_WIDTH
@@ -13,21 +14,24 @@ from drivestyle_ros.traffic.sizes import CAR_WIDTH
 WAY = pl.col("way")  # 1 along s, -1 against it, 0 for a body that is not seen to move
 
 
-def with_ways(rows: pl.DataFrame, pieces: pl.DataFrame) -> pl.DataFrame:
+def with_ways(rows: pl.DataFrame, pieces: Pieces) -> pl.DataFrame:
     """A step back could be a tracker's slip, so most of a vehicle's travel must go back."""
-    back = pl.col("travel") < 0
-    moving = pieces.filter(pl.col("travel").abs() > MOVED, back == (pl.col("backs") > 0.5))
-    ways = moving.group_by("id").agg(way=pl.when(back.mean() > 0.75).then(-1).otherwise(1))
-    way = pl.col("id").replace_strict(ways["id"], ways["way"], default=0, return_dtype=pl.Int8)
-    speed = pl.col("speed")  # which many tables give without a sign
-    return rows.with_columns(way=way, speed=pl.when(way < 0).then(-speed.abs()).otherwise(speed))
+    back = pieces.travel < 0
+    moving = (np.abs(pieces.travel) > MOVED) & (back == (pieces.backs > 0.5))
+    ids, counts = np.unique(rows["id"].to_numpy(), return_counts=True)
+    vehicle = np.searchsorted(ids, pieces.ids[moving])
+    moves, backs = (np.bincount(vehicle, which, len(ids)) for which in (None, back[moving]))
+    way = np.repeat(np.where(backs > 0.75 * moves, -1, moves > 0).astype(np.int8), counts)
+    speed = rows["speed"].to_numpy()  # which many tables give without a sign
+    signed = pl.Series("speed", np.where(way < 0, -np.abs(speed), speed), nan_to_null=True)
+    return rows.drop("speed").hstack([pl.Series("way", way), signed])
 
 
 def carriageways(
     rows: pl.DataFrame, road: Road | None, account: Account
 ) -> Iterator[tuple[int, pl.DataFrame]]:
     """Each direction with its rows, turned so that it runs along s. `road` is that along s."""
-    if not rows.select((WAY < 0).any()).item():
+    if not (rows["way"].to_numpy() < 0).any():
         yield 1, rows
         return
     d, half = pl.col("d"), pl.col("width").fill_null(CAR_WIDTH) / 2

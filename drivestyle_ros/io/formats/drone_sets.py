@@ -46,6 +46,6 @@ def with_exid_meta(
 ) -> tuple[pl.DataFrame, float, Origin | None]:
     """The rows with their kinds, the frame rate, and the origin of x and y."""
     _, meta = highd.recording_meta(path, [Column(name, required=False) for name in _PLACE])
-    latitude, longitude, east, north = place = [meta.get(name) for name in _PLACE]
-    origin = None if None in place else Origin(latitude, longitude, complex(east, north))
+    place = [meta[name] for name in _PLACE if meta.get(name) is not None]
+    origin = Origin(place[0], place[1], complex(*place[2:])) if len(place) == 4 else None
     return highd.with_kinds(rows, path, account), meta["frameRate"], origin

@@ -14,7 +14,6 @@ from drivestyle_ros.traffic.reference_line import ReferenceLine
 from drivestyle_ros.traffic.road import Road
 
 CHORD = 10.0  # m
-MAX_CHORDS = 20_000
 STEP = 5.0  # m between the line's points
 AROUND = 20.0  # m within which traffic shows the first guess its way
 BANDWIDTH = 15.0  # m over which headings are averaged
@@ -25,8 +24,7 @@ ROUNDS = 4
 
 def fitted_line(rows: pl.DataFrame, road: Road | None) -> ReferenceLine | None:
     """None if the road runs along x, where `road` is in y. Else the line is its left edge."""
-    moves = chords(rows, CHORD)
-    moves = Chords(*(column[:: len(moves.ids) // MAX_CHORDS + 1] for column in moves))
+    moves = chords(rows, CHORD).sample()
     if not len(moves.ids):
         return None
     try:

@@ -47,11 +47,11 @@ def at_centres(rows: pl.DataFrame, road: Road | None, account: Account) -> pl.Da
     return rows.with_columns(d=pl.col("lane").replace_strict(centres, default=None))
 
 
-def mirrored(road: Road | None, rows: pl.DataFrame) -> Fit | None:
+def mirrored(road: Road, rows: pl.DataFrame) -> Fit | None:
     """The given road for the opposite direction, if that traffic lies on it once turned round."""
     d = rows.filter(pl.col("way") > 0).group_by("id").agg(pl.col("d").median())["d"].drop_nulls()
-    seen = set(np.searchsorted(-road.edges, -d.to_numpy()).tolist()) if road else {0}
-    if not road or not seen <= set(range(1, road.lanes + 1)):
+    seen = set(np.searchsorted(-road.edges, -d.to_numpy()).tolist())
+    if not seen <= set(range(1, road.lanes + 1)):
         return None
     types = in_use({lane for lane in seen if road.may_enter(lane)}, road.lanes)
     made = Road(road.boundaries, types, (), road.speed_limit, road.road_type)
@@ -82,7 +82,7 @@ def laid_on_traffic(road: Road, rows: pl.DataFrame, sign: int) -> Fit:
 
 def fitted_road(rows: pl.DataFrame) -> Fit:
     """Lanes may be numbered from either side, and from any number."""
-    if len(some := sample(rows)):
+    if rows["lane"].count() and len(some := sample(rows)):
         centres = some.group_by("lane").agg(pl.col("d").median()).sort("d", "lane")
         order, (leftmost, d) = centres["lane"], centres.row(-1)
         # Numbers that already count from a left edge at d = 0 are kept.

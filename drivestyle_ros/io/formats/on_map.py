@@ -22,7 +22,6 @@ REACH = 10_000.0  # m; unlike a sensor, a table sees the whole road
 MAX_ROADS = 100
 NEARBY = 12.0  # m from the lanes, within which a body is in their recording
 SHARE = 0.25  # of a track; who drives so much of it on one carriageway needs no other
-MAX_MATCHED = 20_000  # chords
 
 
 class Drive(NamedTuple):
@@ -69,13 +68,13 @@ def carriageways(
 
 def _egos_by_merit(rows: pl.DataFrame, moves: Chords, network: Network) -> list[int]:
     """The vehicles that drive on the map: first the cars, by their metres times the lanes."""
-    some = Chords(*(column[:: len(moves.ids) // MAX_MATCHED + 1] for column in moves))
+    some = moves.sample()
     found = network.near(some.middle.real, some.middle.imag, np.angle(some.step))
     lanes = np.array([len(item.abreast) for item in network.lanelets])
     worth = np.where(found.outside < 0, lanes[found.lanelet], 0).max(axis=1) * np.abs(some.step)
-    totals = pl.DataFrame({"id": some.ids, "worth": worth}).group_by("id")
+    vehicles = pl.DataFrame({"id": some.ids, "worth": worth}).group_by("id")
     cars = rows.filter(pl.col("kind") <= Kind.CAR)["id"].unique().implode()
-    totals = totals.agg(pl.col("worth").sum(), on_map=(pl.col("worth") > 0).mean() > 0.5)
+    totals = vehicles.agg(pl.col("worth").sum(), on_map=(pl.col("worth") > 0).mean() > 0.5)
     ranked = totals.filter("on_map").sort(~pl.col("id").is_in(cars), -pl.col("worth"), "id")
     return ranked["id"].to_list()
 
@@ -93,8 +92,8 @@ def _drive(ego: int, rows: pl.DataFrame, moves: Chords, network: Network) -> Dri
     follower, roads, edges = MapFollower(network, REACH), [], []
     laid: dict[ReferenceLine, float] = {}
     since: dict[ReferenceLine, int] = {}
-    for stamp, *state in zip(stamps.tolist(), x, y, heading, speed, strict=True):
-        follower.follow(*state)
+    for k, stamp in enumerate(stamps.tolist()):
+        follower.follow(x[k], y[k], heading[k], speed[k])
         roads.append((stamp, road := follower.road))
         if (line := follower.line) and road.lanes:
             laid.setdefault(line, follower.s)

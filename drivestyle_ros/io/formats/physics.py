@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.core.units import FOOT, SPEED_UNITS
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.account import Account
@@ -32,34 +34,62 @@ _MIX_UPS = {
     for one, other in permutations(("km/h", "mph", "ft/s", "m/s"), 2)
 }
 _FRONT = pl.col("s") + pl.col("length").fill_null(CAR_LENGTH) / 2
-_TRAVEL = pl.col("travel").abs()
 
 
-def stretches(rows: pl.DataFrame) -> pl.DataFrame:
-    """Short pieces of the vehicles' tracks, none across a hole. `rows` are in track order."""
-    placed = (pl.col("kind") != Kind.OBSTACLE) & pl.col("s").is_finite()
-    begins = STEP.gt(3 * STEP.median()).fill_null(True) | (pl.int_range(pl.len()) % STRETCH == 0)
-    places = pl.col("^(s|d|east|north)$")
-    pieces = (
-        rows.lazy()
-        .filter(placed)
-        .with_columns(piece=begins.cum_sum(), backs=pl.when(~begins).then(pl.col("s").diff() < 0))
-        .group_by("piece")
-        .agg(
-            pl.col("id", "lane", "s", "d").first(),
-            pl.col("speed", "backs").mean(),
-            (places.last() - places.first()).name.prefix("by_"),
-            samples=pl.len(),
-            seconds=(STAMP.last() - STAMP.first()) / SECOND,
-        )
+class Pieces(NamedTuple):
+    """Short pieces of the vehicles' tracks, none across a hole. NaN where nothing is given."""
+
+    ids: Ints
+    lane: Floats  # this, s and d are those at the start
+    s: Floats
+    d: Floats
+    travel: Floats  # along s
+    drift: Floats  # across, without a sign
+    on_map: Floats  # by NGSIM's Global_X and Global_Y
+    speed: Floats  # the mean
+    backs: Floats  # share of the steps that go back
+    samples: Ints
+    seconds: Floats
+
+
+def stretches(rows: pl.DataFrame) -> Pieces:
+    """`rows` are in track order. In NumPy: a query costs more than a small recording's rows."""
+    s = rows["s"].to_numpy()
+    placed = np.flatnonzero(np.isfinite(s) & (rows["kind"].to_numpy() != Kind.OBSTACLE))
+    ids, stamps, speed = (rows[name].to_numpy()[placed] for name in ("id", "stamp", "speed"))
+    steps, same = np.diff(stamps), np.diff(ids) == 0
+    begins = np.ones(len(placed) + 1, np.bool_)
+    begins[1:-1] = ~same | (steps > 3 * (np.median(steps[same]) if same.any() else 0))
+    begins[::STRETCH] = True
+    bounds = np.flatnonzero(begins)
+    several = np.diff(bounds) > 1
+    first, last = bounds[:-1][several], bounds[1:][several] - 1
+
+    def at(name: str, k: Ints) -> Floats:
+        found = rows[name].to_numpy()[placed[k]] if name in rows else k * np.nan
+        return np.asarray(found, np.float64)
+
+    def total(values: Floats | Flags) -> Floats:
+        return np.add.reduceat(values, bounds[:-1], dtype=np.float64)[several]
+
+    backs = (np.diff(s[placed], prepend=0) < 0) & ~begins[:-1]
+    with np.errstate(invalid="ignore", over="ignore"):
+        by = {name: at(name, last) - at(name, first) for name in ("s", "d", "east", "north")}
+        known = ~np.isnan(speed)
+        mean_speed = total(np.where(known, speed, 0)) / total(known)
+    return Pieces(
+        *(ids[first], at("lane", first), at("s", first), at("d", first)),
+        *(by["s"], np.abs(by["d"]), np.hypot(by["east"], by["north"]), mean_speed),
+        *(total(backs) / (last - first), last - first + 1, (stamps[last] - stamps[first]) / SECOND),
     )
-    return pieces.filter(pl.col("seconds") > 0).rename({"by_s": "travel"}).collect()
 
 
-def check(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool, account: Account) -> None:
+def check(rows: pl.DataFrame, pieces: Pieces, feet_assumed: bool, account: Account) -> None:
     """With `feet_assumed` nobody has stated the unit, so what is merely unlikely counts too."""
-    frames = rows.filter(STAMP.hash() % (len(rows) // SAMPLE_ROWS + 1) == 0)
-    if fault := next(_impossible(frames, pieces, feet_assumed), ""):
+    frames = rows.filter(rows["stamp"].hash() % (len(rows) // SAMPLE_ROWS + 1) == 0)
+    with np.errstate(all="ignore"):  # what is not a number is no evidence
+        fault = next(_impossible(frames, pieces, feet_assumed), "")
+    if fault:
         raise InputError(f"{account.file}: {fault}")
     if feet_assumed and (fault := _metres_along(frames, pieces, account)):
         raise InputError(
@@ -68,65 +98,65 @@ def check(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool, account:
         )
 
 
-def _impossible(rows: pl.DataFrame, pieces: pl.DataFrame, feet_assumed: bool) -> Iterator[str]:
-    units, drift = "; check the units, or give each column's with --columns", pl.col("by_d").abs()
-    moving = pieces.filter(_TRAVEL + drift.fill_null(0) > MOVED)
+def _impossible(rows: pl.DataFrame, pieces: Pieces, feet_assumed: bool) -> Iterator[str]:
+    units, travel = "; check the units, or give each column's with --columns", abs(pieces.travel)
+    moving = travel + np.nan_to_num(pieces.drift) > MOVED
     # NGSIM, which says whether it is a street, is measured along its road; but cars turn there.
-    if "street" not in rows and (_usual(moving, drift / _TRAVEL) or 0) > MAX_SLANT:
+    if "street" not in rows and _usual((pieces.drift / travel)[moving]) > MAX_SLANT:
         yield "the road does not run along x or s; give a reference line or a map"
-    expected = pl.col("speed").abs() * pl.col("seconds")
-    telling = (pl.col("samples") >= STRETCH / 2) | (pl.col("seconds") >= 1)
-    either = pieces.filter(telling, pl.max_horizontal(_TRAVEL, expected) > MOVED)
-    ratios = either.select(_TRAVEL / expected).to_series().drop_nulls()
+    expected = np.abs(pieces.speed) * pieces.seconds
+    telling = (pieces.samples >= STRETCH / 2) | (pieces.seconds >= 1)
+    ratios = (travel / expected)[telling & (np.maximum(travel, expected) > MOVED)]
     # km/h is 10 % from ft/s, as a biased sensor can be; NGSIM's speeds come from its positions.
     limit = 1.07 if feet_assumed and len(ratios) >= 20 else 4 / 3
     off = max((ratios > limit).sum(), (ratios < 1 / limit).sum())
     if len(ratios) >= 3 and off > 0.7 * len(ratios):
-        factor = np.median(ratios.to_numpy())
+        factor = np.median(ratios)
         like = next((text for text, x in _MIX_UPS.items() if abs(factor / x - 1) < 0.03), "")
         yield f"positions change {factor:.3g} times as fast as the speeds say{like}{_TIME_TOO}"
-    if (_usual(pieces.filter(pl.col("travel") > MOVED), pl.col("speed")) or 0) < 0:
+    if _usual(pieces.speed[pieces.travel > MOVED]) < 0:
         yield "speeds are negative where positions grow; negate one of them"
-    if (rate := _usual(moving, _TRAVEL / pl.col("seconds")) or 0) > FASTEST:
+    if (rate := _usual((travel / pieces.seconds)[moving])) > FASTEST:
         yield f"vehicles move at {rate:.0f} m/s{_TIME_TOO}"
-    kind = pl.col("kind")
-    for limits, which in (SIZES, pl.col("way") != 0), (CAR_SIZES, kind == Kind.CAR):
-        sizes = rows.select(
-            pl.col(name).filter(which & (pl.col(name) > 0)).median() for name in limits
-        )
-        for (name, (low, high)), size in zip(limits.items(), sizes.row(0), strict=True):
-            if size and not low <= size <= high:
+    cars, moves = rows["kind"].to_numpy() == Kind.CAR, rows["way"].to_numpy() != 0
+    for limits, which in (SIZES, moves), (CAR_SIZES, cars):
+        for name, (low, high) in limits.items():
+            sizes = rows[name].to_numpy()[which]
+            if (size := _usual(sizes[sizes > 0], 1)) and not low <= size <= high:
                 yield f"the usual vehicle's {name} is {size:.1f} m{units}"
     if (pitch := _lane_pitch(pieces)) and not WIDTH_LIMITS[0] <= pitch <= WIDTH_LIMITS[1]:
         yield f"neighbouring lanes are {pitch:.1f} m apart{units}"
     if "leader" in rows:
         pairs = rows.join(rows.select("stamp", leader="id", ahead=_FRONT), ["stamp", "leader"])
-        ratio = _usual(pairs, (pl.col("ahead") - _FRONT).abs() / pl.col("spacing"))
+        ratio = _usual(pairs.select((pl.col("ahead") - _FRONT).abs() / pl.col("spacing")))
         if ratio and not 0.5 < ratio < 2:
             yield f"leaders are {ratio:.2g} times as far ahead as Space_Headway says{units}"
 
 
-def _usual(rows: pl.DataFrame, value: pl.Expr) -> float | None:
-    """The median of three or more."""
-    found: float | None = rows.select(pl.when(value.count() >= 3).then(value.median())).item()
-    return found
+def _usual(values: Floats | pl.DataFrame, least: int = 3) -> float:
+    """The median of so many numbers or more; else 0."""
+    numbers = np.asarray(values, np.float64)
+    numbers = numbers[~np.isnan(numbers)]
+    return float(np.median(numbers)) if len(numbers) >= least else 0.0
 
 
-def _lane_pitch(pieces: pl.DataFrame) -> float | None:
+def _lane_pitch(pieces: Pieces) -> float:
     """Between vehicles that keep their lanes, where they pass the same place."""
-    if pieces["lane"].n_unique() < 2:
-        return None
+    if len(np.unique(pieces.lane)) < 2:
+        return 0.0
     lane, place = pl.col("lane"), pl.col("place")
-    keepers = pieces.filter(lane.n_unique().over("id") == 1).drop_nulls(["lane", "d"])
+    keepers = pl.DataFrame(pieces._asdict(), nan_to_null=True)
+    keepers = keepers.filter(lane.n_unique().over("ids") == 1).drop_nulls(["lane", "d"])
     lines = keepers.group_by(lane, place=pl.col("s") // 30).agg(pl.col("d").median())
     beside = pl.when((lane.diff() == 1) & (place.diff() == 0)).then(pl.col("d").diff().abs())
-    return _usual(lines.sort(place, lane), beside)
+    return _usual(lines.sort(place, lane).select(beside))
 
 
-def _metres_along(rows: pl.DataFrame, pieces: pl.DataFrame, account: Account) -> str:
+def _metres_along(rows: pl.DataFrame, pieces: Pieces, account: Account) -> str:
     """Metres taken for feet shorten every distance along the road, and the speeds with them."""
-    on_map = (pl.col("by_east") ** 2 + pl.col("by_north") ** 2).sqrt() * FOOT
-    ratio = _usual(pieces.filter(on_map > MOVED, pl.col("by_d").abs() < _TRAVEL), _TRAVEL / on_map)
+    on_map, travel = pieces.on_map * FOOT, np.abs(pieces.travel)
+    along = (on_map > MOVED) & (pieces.drift < travel)
+    ratio = _usual(travel[along] / on_map[along])
     if ratio and abs(ratio / FOOT - 1) < 0.1:
         return "vehicles travel 0.3 times as far as Global_X and Global_Y say"
     strip, speed = pl.col("d") // LANE_WIDTH, pl.col("speed").fill_null(0)

@@ -1,6 +1,6 @@
 """Tracks in x and y. Until they are projected, the columns `s` and `d` hold x and y."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,8 @@ from drivestyle_ros.core.arrays import Floats, Ints
 from drivestyle_ros.io.formats.physics import MOVED, STAMP
 from drivestyle_ros.traffic.frames import SECOND, Kind
 
-SAMPLED = SECOND // 2
+SAMPLE = 20_000  # chords
+EVERY = SECOND // 2
 LONGEST_HOLE = 3.5  # s
 LEAP = 150.0  # m/s; anything faster is another vehicle under the same id
 
@@ -24,12 +25,16 @@ class Chords(NamedTuple):
     step: NDArray[np.complex128]
     seconds: Floats
 
+    def sample(self) -> "Chords":
+        columns: list[Any] = [column[:: len(column) // SAMPLE + 1] for column in self]
+        return Chords(*columns)
+
 
 def chords(rows: pl.DataFrame, length: float) -> Chords:
     """Each is at least `length` long, so that its direction is known even in a jam."""
     rows = rows.filter(pl.col("kind") != Kind.OBSTACLE, (pl.col("s") + pl.col("d")).abs() < 1e9)
     new, last = pl.col("id").diff().ne_missing(0), pl.col("id").diff(-1).ne_missing(0)
-    rows = rows.filter(new | last | ((STAMP // SAMPLED).diff() != 0))
+    rows = rows.filter(new | last | ((STAMP // EVERY).diff() != 0))
     ids, stamps = rows["id"].to_numpy(), rows["stamp"].to_numpy()
     points, seconds = rows["s"].to_numpy() + 1j * rows["d"].to_numpy(), np.diff(stamps) / SECOND
     breaks = (
@@ -48,11 +53,10 @@ def chords(rows: pl.DataFrame, length: float) -> Chords:
 
 def projected(rows: pl.DataFrame, found: tuple[Floats, ...] | Floats | None) -> pl.DataFrame:
     """`found` is from a line's `to_road`; with None, the road runs along x."""
-    heading, stretch = pl.lit(0.0), pl.lit(1.0)
-    if found is not None:
-        s, d, heading, stretch = (pl.lit(pl.Series(a, nan_to_null=True)) for a in found)
-        rows = rows.with_columns(s=s, d=d)
-    speed = pl.col("speed")
-    if "vx" in rows and "vy" in rows:
+    speed, has_velocity = pl.col("speed"), "vx" in rows and "vy" in rows
+    if found is None:
+        return rows.drop("speed").rename({"vx": "speed"}) if has_velocity else rows
+    s, d, heading, stretch = (pl.lit(pl.Series(a, nan_to_null=True)) for a in found)
+    if has_velocity:
         speed = pl.col("vx") * heading.cos() + pl.col("vy") * heading.sin()
-    return rows.with_columns(speed=speed * stretch).drop("vx", "vy", strict=False)
+    return rows.with_columns(s=s, d=d, speed=speed * stretch).drop("vx", "vy", strict=False)

@@ -99,14 +99,14 @@ def _place(path: Path, lines: pl.Series, row: int) -> str:
 
 
 def _blocks(path: Path, skip: int, losses: Account) -> Iterator[str]:
-    """Whole lines, read in small pieces because an error loses the piece that it is in."""
-    size = 0
+    """Whole lines. gzip is read in small pieces, because a cut loses the piece that it is in."""
+    size, count = 0, CHUNK_KB if path.suffix.lower() == ".gz" else 1
     with open_text(path) as file:
         pieces: list[str] = []
         try:
             list(islice(lines_of(file), skip))
             while True:
-                pieces.extend(islice(iter(partial(file.read, 1024), ""), CHUNK_KB))
+                pieces.extend(islice(iter(partial(file.read, CHUNK_KB // count << 10), ""), count))
                 text, pieces = "".join([*pieces, file.readline(MAX_LINE)]), []
                 if not text:
                     return
