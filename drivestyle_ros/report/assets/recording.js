@@ -46,7 +46,8 @@ function sideOf(decision, side) {
 class Recording {
   constructor(summary) {
     Object.assign(this, summary);
-    this.roads ??= [{ ...this.road, time: 0 }]; // earlier releases kept one road
+    // Earlier releases kept one road, and a killed recorder's summary may be behind its tables.
+    if (!this.roads?.length) this.roads = [{ ...this.road, time: 0 }];
     const own = (table) =>
       table.where("recording", this.key).map((row) => ({ ...table.row(row), row }));
     this.snapshots = withSpans(own(tables.snapshots));
