@@ -24,7 +24,7 @@ from drivestyle_ros.traffic.smoothing import Smoother
 __all__ = ["Pipeline", "PipelineParameters", "Step"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Step:
     traffic: Traffic
     styles: Styles

@@ -93,7 +93,7 @@ def following(
         eased = -needed + EASING * math.tanh((wanted + needed) / EASING)
         wanted = min(eased, max(wanted, -firm))
     sparing = needed_braking(speed, gap - spare - GAP_AHEAD, lead_speed, lead_acceleration)
-    if gap > spare > 0 and sparing > min(EASING, speed / 4):  # the model would roll on into it
+    if spare < gap < 3 * spare and sparing > min(EASING, speed / 4):  # or it would roll into that
         wanted = min(wanted, -sparing)
     return float(max(wanted, -limits.braking))
 

@@ -52,7 +52,7 @@ class Decision:
     gap_follower_id: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Plan:
     """The decision, and the way of the ego's centre, which is empty without an ego."""
 

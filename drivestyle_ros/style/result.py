@@ -17,7 +17,7 @@ STYLE_NAMES = tuple(style.name.lower() for style in Style)
 OBSERVED = 0.5  # a trait with less evidence is not observed
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Styles:
     """Row for row with the `Traffic` of the same stamp. Unknown drivers have the prior."""
 

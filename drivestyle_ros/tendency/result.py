@@ -7,7 +7,7 @@ from drivestyle_ros.core.arrays import Floats, Ints
 AGGRESSIVE_TENDENCY = 5.5
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Tendencies:
     """Row for row with the `Traffic` of the same stamp."""
 

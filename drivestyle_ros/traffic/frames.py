@@ -43,7 +43,7 @@ class Tracks:
     spacing: Floats  # front to front, for sources that omit the leader itself; else NaN
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # like the later results, not frozen: that would triple the cost of one
 class Traffic:
     """Smoothed states and neighbours, row for row with the `Tracks` they came from."""
 
