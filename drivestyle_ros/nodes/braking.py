@@ -37,7 +37,7 @@ class BrakingNode(StackNode):
         )
 
     def _on_traffic(self, traffic: Traffic) -> None:
-        self._watchdog.feed()
+        self.relay.afterwards(self._watchdog.feed)
         style, events = self._classifier.step(traffic)
         self._publish_style(style)
         for event in events:
