@@ -11,7 +11,16 @@ import numpy as np
 
 from drivestyle_ros.core.units import SPEED_UNITS
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.io.maps.network import AHEAD, BEHIND, LEFT, RIGHT, Lanelet, Network, Points
+from drivestyle_ros.io.maps.network import (
+    AHEAD,
+    BEHIND,
+    LEFT,
+    RIGHT,
+    Lanelet,
+    Network,
+    Points,
+    spread,
+)
 from drivestyle_ros.io.maps.origin import Origin
 from drivestyle_ros.traffic.road import RoadType
 
@@ -108,19 +117,25 @@ def _directions(
     """The lanelet and its reverse. The library turns bounds by latitudes, which may be blank."""
     bounds = [item.leftBound, item.rightBound]
     left, right = (np.array([position(point) for point in bound]) for bound in bounds)
-    if min(len(left), len(right)) < 2:
+    if min(len(set(left)), len(set(right))) < 2:
         return
     if not np.abs(np.diff(left)).sum() + np.abs(np.diff(right)).sum() < 2 * MAX_LANELET:
         raise ValueError(f"lanelet {item.id} is longer than {MAX_LANELET / 1000:.0f} km, the limit")
-    if np.abs(left[[0, -1]] - right[[0, -1]]).sum() > np.abs(left[[0, -1]] - right[[-1, 0]]).sum():
+    left_backward, right_backward = _side(left, right) > 0, _side(right, left) < 0
+    if left_backward:
+        bounds[0], left = bounds[0].invert(), left[::-1]
+    if right_backward:
         bounds[1], right = bounds[1].invert(), right[::-1]
-    outline = np.append(right, left[::-1]) - right[0]
-    if (outline[:-1].conj() * outline[1:]).imag.sum() < 0:  # clockwise, so left is on the right
-        bounds, left, right = [bound.invert() for bound in bounds], left[::-1], right[::-1]
-    if abs(left[0] + right[0] - left[1] - right[1]) > 0:
-        turned = core.Lanelet(item.id, *bounds, item.attributes)
-        yield turned, left, right
-        yield turned.invert(), right[::-1], left[::-1]
+    turned = core.Lanelet(item.id, *bounds, item.attributes)
+    yield turned, left, right
+    yield turned.invert(), right[::-1], left[::-1]
+
+
+def _side(line: Points, other: Points) -> float:
+    """Positive if the middle of `other` is to the left of `line`."""
+    line, middle = spread(line, 51), spread(other, 3)[1]
+    k = np.abs(line - middle).argmin()
+    return float(((middle - line[k]) * np.gradient(line)[k].conj()).imag)
 
 
 def _key(bound: Any) -> tuple[int, bool]:
