@@ -49,6 +49,8 @@ class AdapterNode(StackNode):
         if given.odometry_type != ODOMETRY:
             raise InputError(f"a twist has no position on a map; set odometry_type to {ODOMETRY}")
         adapter = ObjectAdapter(given, given.object_type)
+        if adapter.map_warning:
+            self.get_logger().warning(adapter.map_warning)
         if not adapter.road.lanes and not has_map(given):
             self.get_logger().warning("no road or lane_widths is set, so no change is permitted")
         lines = self.create_publisher(Path, topics.REFERENCE_LINE, LATCHED)

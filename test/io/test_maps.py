@@ -201,6 +201,14 @@ def test_a_bad_map_is_refused_with_its_cause(tmp_path, change, options, cause):
         given_map(InputOptions(road=str(path), **options))
 
 
+def test_a_lanelet_with_a_missing_bound_is_named(tmp_path):
+    sketch = Sketch().section(0, 100, lines(2))
+    del sketch.ways[1]
+    network = given_map(InputOptions(road=str(sketch.save(tmp_path / "map.osm"))))
+    assert len(network.lanelets) == 1
+    assert "1 lanelets lack a bound" in network.warning
+
+
 def test_a_bag_of_objects_needs_only_a_map(tmp_path):
     sketch = Sketch(300, (81234.5, -4321.0)).section(0, 200, lines(2))
     sketch.section(200, 1300, lines(3, -1), ["solid", "dashed"])

@@ -147,7 +147,7 @@ class Assembler:
             yield f"road_{number}" * (len(drives) > 1), lanes.Fit(drive.road, drive.rows), others
         account.used += int(used.sum())
         account.drop(int((~used).sum()), "away from the map's roads, or superseded in its frame")
-        for text in scratch.notes:
+        for text in filter(None, (network.warning, *scratch.notes)):
             account.note(text)
 
     def _recording(self, name: str, fit: lanes.Fit, **others: Any) -> Recording:

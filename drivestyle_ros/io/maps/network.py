@@ -81,10 +81,10 @@ class Matches(NamedTuple):
 
 
 class Network:
-    def __init__(self, lanelets: Sequence[Lanelet]) -> None:
+    def __init__(self, lanelets: Sequence[Lanelet], warning: str = "") -> None:
         from scipy.spatial import KDTree  # slow to import, and most adapters have no map
 
-        self.lanelets = lanelets
+        self.lanelets, self.warning = lanelets, warning
         for way in AHEAD, BEHIND:
             for item in (item for item in lanelets if len(item.joined[way]) > 1):
                 item.joined[way] = sorted(item.joined[way], key=partial(rank, item, way=way))

@@ -41,12 +41,15 @@ def read_map(path: Path, origin: Origin | None = None) -> Network:
         projector, position = _coordinates(_first_node(path), origin)
         # The faults that it lists are mostly Autoware's own kinds of rule, which we do not need.
         loaded, _ = io.loadRobust(str(path), projector)
-        lanelets = _joined(list(loaded.laneletLayer), position)
-    except (RuntimeError, ValueError, KeyError, OSError, ElementTree.ParseError) as error:
+        given = sorted(loaded.laneletLayer, key=lambda item: item.id)
+        broken = [item.id for item in given if min(len(item.leftBound), len(item.rightBound)) < 2]
+        lanelets = _joined(given, position)
+    except (RuntimeError, ValueError, OSError, ElementTree.ParseError) as error:
         raise InputError(f"{path}: cannot be read as a Lanelet2 map: {error}") from error
     if not lanelets:
         raise InputError(f"{path}: the map has no lanelet that a vehicle may drive in")
-    return Network(lanelets)
+    note = f"{path}: {len(broken)} lanelets lack a bound and are left out, among them {broken[:3]}"
+    return Network(lanelets, note * bool(broken))
 
 
 def _first_node(path: Path) -> dict[str | None, Any]:
@@ -66,6 +69,8 @@ def _coordinates(
     """The library's projector, and what turns one of its points into x + iy."""
     if origin is None and "local_x" in node:
         return projection.MercatorProjector(io.Origin(0.0, 0.0)), _local
+    if not (node.get("lat") and node.get("lon")):
+        raise ValueError(f"node {node.get('id')} has no lat and lon")
     first = float(node["lat"]), float(node["lon"])
     if origin is None and max(map(abs, first)) < 1:  # open sea, so made up, as INTERACTION's are
         origin = Origin(0.0, 0.0)
@@ -91,7 +96,7 @@ def _joined(given: list[Any], position: Callable[[Any], complex]) -> list[Lanele
         traffic_rules.Locations.Germany, traffic_rules.Participants.Vehicle
     )
     made: dict[Lanelet, Any] = {}
-    for item in sorted(given, key=lambda item: item.id):
+    for item in given:
         for way, left, right in _directions(item, position):
             if rules.canPass(way):
                 made[Lanelet(left, right, _speed_limit(item), _road_type(item))] = way
@@ -120,7 +125,9 @@ def _directions(
     if min(len(set(left)), len(set(right))) < 2:
         return
     if not np.abs(np.diff(left)).sum() + np.abs(np.diff(right)).sum() < 2 * MAX_LANELET:
-        raise ValueError(f"lanelet {item.id} is longer than {MAX_LANELET / 1000:.0f} km, the limit")
+        raise ValueError(
+            f"lanelet {item.id} is not finite, or over {MAX_LANELET / 1000:.0f} km long"
+        )
     left_backward, right_backward = _side(left, right) > 0, _side(right, left) < 0
     if left_backward:
         bounds[0], left = bounds[0].invert(), left[::-1]

@@ -68,6 +68,7 @@ class ObjectAdapter:
         self.road = given_road(parameters) or Road()
         self.line = given_line(parameters)
         network = given_map(parameters)
+        self.map_warning = network.warning if network else ""
         self._map = MapFollower(network) if network else None
         self.why_no_ego = ""  # of the last frame
         self._given = parameters

@@ -193,6 +193,7 @@ class _Reading:
                 (item[2] for item in self._decoded(Account(""), paths)), line
             )
         if self.adapter and has_map(self.options):
+            notes += filter(None, [self.adapter.map_warning])
             odometry = (item[2] for item in self._decoded(Account(""), self.context))
             line = self.adapter.line_along(m for m in odometry if codec.stamp_of(m) > first.stamp)
         scene = ego, first.road, tuple(notes), line, self.bag.names
