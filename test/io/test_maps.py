@@ -206,7 +206,7 @@ def test_a_lanelet_with_a_missing_bound_is_named(tmp_path):
     del sketch.ways[1]
     network = given_map(InputOptions(road=str(sketch.save(tmp_path / "map.osm"))))
     assert len(network.lanelets) == 1
-    assert "1 lanelets lack a bound" in network.warning
+    assert "lanes may be missing" in network.warning
 
 
 def test_a_bag_of_objects_needs_only_a_map(tmp_path):

@@ -32,6 +32,7 @@ except ImportError as error:
 MAX_BYTES = 500_000_000
 MAX_LANELET = 20_000.0  # m
 MGRS_SQUARE = 100_000.0  # m
+_UNKNOWN_RULE = re.compile("regulatory element|Failed to get id")
 _SPEED = re.compile(r"(?:de274(?:_1)?-)?(\d+(?:\.\d*)?) *(km/?h|mph|m/s|mps)?")
 
 
@@ -39,17 +40,18 @@ def read_map(path: Path, origin: Origin | None = None) -> Network:
     """The lanelets that a vehicle may drive in."""
     try:
         projector, position = _coordinates(_first_node(path), origin)
-        # The faults that it lists are mostly Autoware's own kinds of rule, which we do not need.
-        loaded, _ = io.loadRobust(str(path), projector)
+        loaded, faults = io.loadRobust(str(path), projector)
         given = sorted(loaded.laneletLayer, key=lambda item: item.id)
-        broken = [item.id for item in given if min(len(item.leftBound), len(item.rightBound)) < 2]
         lanelets = _joined(given, position)
     except (RuntimeError, ValueError, OSError, ElementTree.ParseError) as error:
         raise InputError(f"{path}: cannot be read as a Lanelet2 map: {error}") from error
     if not lanelets:
         raise InputError(f"{path}: the map has no lanelet that a vehicle may drive in")
-    note = f"{path}: {len(broken)} lanelets lack a bound and are left out, among them {broken[:3]}"
-    return Network(lanelets, note * bool(broken))
+    # The first line is a title. Autoware's own kinds of rule, and references to them, do no harm.
+    harmful = [line.strip("\t -") for line in faults[1:] if not _UNKNOWN_RULE.search(line)]
+    return Network(
+        lanelets, f"{path}: damaged, so lanes may be missing: {harmful[0]}" if harmful else ""
+    )
 
 
 def _first_node(path: Path) -> dict[str | None, Any]:
