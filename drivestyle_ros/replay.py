@@ -6,7 +6,7 @@ import math
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass
@@ -69,13 +69,16 @@ def replay(
     `mapping` has a mapping file's keys, for a frame. `jobs` processes share the work; 0 chooses.
     """
     options, parameters = options or InputOptions(), parameters or PipelineParameters()
-    if hasattr(source, "columns"):
+    if isinstance(source, Sized) and hasattr(source, "columns"):
         opened = as_input(dataset_from_table(source, options, mapping))
         runs = _runs(opened, "", parameters, partial(Pipeline, parameters))
         return _joined([_in_memory(opened, runs, Workers(jobs))])
     if mapping is not None:
         raise InputError("mapping is for a DataFrame; for files, use InputOptions(columns=FILE)")
-    given = [source] if isinstance(source, str | os.PathLike) else source
+    several = isinstance(source, Iterable) and not isinstance(source, str | Mapping)
+    given = list(source) if several else [source]
+    if others := [type(item).__name__ for item in given if not isinstance(item, str | os.PathLike)]:
+        raise InputError(f"replay takes paths or one DataFrame, not {others[0]}")
     inputs = prefixed([Path(path).expanduser() for path in given])
     across, within = shared_out(list(inputs), parameters, Workers(jobs))
     work = partial(_file_in_memory, options, parameters, within)

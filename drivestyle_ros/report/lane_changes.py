@@ -7,7 +7,7 @@ from typing import Any, NewType
 
 import numpy as np
 
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.verdict import CLEAR
 from drivestyle_ros.report.second_opinion import guard_says
@@ -22,6 +22,7 @@ GUARD_WATCHES = SECOND  # before it answers
 # The follower is watched from before the crossing, since it reacts to the approach.
 WATCHED_BEFORE, WATCHED_AFTER, LEAST_WATCHED = 1.0, 3.0, 2.5  # s
 BRAKING_SPAN = 1.0  # s between the positions that give braking; accelerations are noisy
+LONGEST_HOLE, FASTEST_SIDEWAYS = 3.0, 2.5  # s and m/s, of a change that is made out of sight
 STANDSTILL = 0.1  # m/s
 
 _HISTORY = LONGEST_HALF + GUARD_WATCHES
@@ -117,7 +118,10 @@ class _Window:
         self._order = np.argsort(rows["vehicle_id"], kind="stable")
         self._ids = rows["vehicle_id"][self._order]
         stamp, age = rows["stamp"][self._order], rows["age"][self._order]
-        continued = (np.diff(self._ids) == 0) & (tracked_time(np.diff(stamp), age[1:]) > 0)
+        same_id = np.diff(self._ids) == 0
+        continued = same_id & (tracked_time(np.diff(stamp), age[1:]) > 0)
+        (holes,) = np.nonzero(same_id & ~continued)
+        continued[holes] = _bridged(rows, self._order[holes], self._order[holes + 1])
         self._breaks = np.flatnonzero(np.concatenate(([True], ~continued, [True])))
         lane = rows["lane"][self._order]
         on_road = (lane[1:] > 0) & (lane[:-1] > 0)
@@ -163,6 +167,15 @@ class _Window:
         old, new = (self.place(k)[0].traffic.road for k in (before, row))
         origin = new.renumbered(old).item(self.rows["lane"][before])
         return int(origin and self.rows["lane"].item(row) - origin)
+
+
+def _bridged(rows: Columns, before: Ints, after: Ints) -> Flags:
+    """Whether a track that began again after a hole is where the same vehicle could be."""
+    seconds = (rows["stamp"][after] - rows["stamp"][before]) / SECOND
+    missed = rows["s"][after] - rows["s"][before] - rows["speed"][before] * seconds
+    across = rows["d"][after] - rows["d"][before]
+    near = (abs(missed) < (1 + seconds) ** 2) & (abs(across) < FASTEST_SIDEWAYS * seconds)
+    return near & (seconds <= LONGEST_HOLE)
 
 
 def _redrawn(before: Frame, after: Frame) -> bool:

@@ -46,6 +46,12 @@ def test_a_frame_a_file_and_the_command_give_the_same_tables(tracks, results, tm
         assert_frame_equal(written, table, abs_tol=1e-4)
 
 
+def test_what_is_neither_a_frame_nor_paths_is_refused(tracks):
+    for source in (None, [], [tracks, tracks], {"s": [0.0]}, pl.LazyFrame()):
+        with pytest.raises(InputError):
+            replay(source)
+
+
 def test_pandas_and_parquet_keep_every_value(results, tmp_path):
     results.write_parquet(tmp_path)
     converted = results.to_pandas()

@@ -63,6 +63,9 @@ def test_the_two_carriageways_agree(data, tmp_path):
         side.sort("time", "vehicle_id").with_columns(pl.col("s", "s_in_5s") - pl.col("s").min())
         for side in sides(vehicles)
     )
+    # The time to collision has no bound as speeds become equal, but its inverse does.
+    inverse = (1 / pl.col("time_to_collision")).fill_null(0).alias("time_to_collision")
+    first, second = first.with_columns(inverse), second.with_columns(inverse)
     assert first.height > 1000
     # The files are rounded to the millimetre, which moves scores near a threshold and flips ties.
     scores = ["front_tendency", "rear_tendency", "s_in_5s"]

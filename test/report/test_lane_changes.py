@@ -21,10 +21,12 @@ THREE_LANES = Road((3.6, 0.0, -3.6, -7.2), (LaneType.DRIVING,) * 3)
 CHANGER, FOLLOWER, LEADER = 7, 8, 9
 
 
-def cut_in(road=lambda time: TWO_LANES, seconds=36):
+def cut_in(road=lambda time: TWO_LANES, seconds=36, unseen=(0, 0)):
     """The changer moves left from 20 to 24 s. The follower brakes at 2 m/s2 from 22 to 24.5 s."""
     pipeline, frames = Pipeline(), []
     for time in np.arange(10 * seconds) / 10:
+        if unseen[0] <= time < unseen[1]:
+            continue
         braked = np.clip(time - 22, 0, 2.5)
         lost = braked**2 + 5 * max(time - 24.5, 0)
         across = 1.8 * (1 - np.cos(np.pi * np.clip((time - 20) / 4, 0, 1)))
@@ -88,6 +90,11 @@ def test_a_lane_that_begins_or_ends_on_the_left_changes_nobody_s_lane(begins, en
     frames = cut_in(lambda time: THREE_LANES if begins <= time < ends else TWO_LANES, seconds=31)
     changes = tabulated(frames)["lane_changes"]
     assert changes.select("time", "vehicle_id", "side").rows() == [(22.3, CHANGER, "left")]
+
+
+def test_a_change_that_is_made_during_a_hole_in_the_data_counts():
+    changes = tabulated(cut_in(seconds=25, unseen=(21.5, 23)))["lane_changes"].fill_nan(None)
+    assert changes.select("time", "vehicle_id", "duration").rows() == [(23, CHANGER, None)]
 
 
 @settings(max_examples=15)
