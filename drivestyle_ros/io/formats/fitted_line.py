@@ -111,12 +111,13 @@ def _refined(line: ReferenceLine, moves: Chords) -> ReferenceLine:
 
 
 def _along_x(line: ReferenceLine, moves: Chords, road: Road | None) -> bool:
-    """A few vehicles that change lane look like a bend."""
+    """A few vehicles that change lane look like a bend. Lanes that fit y settle a doubt."""
     y, drift = moves.middle.imag, np.ptp(line.points[:, 1])
     if drift > np.ptp(line.points[:, 0]) / 4:
         return False
     if road and road.lanes:
         onward = y * np.sign(moves.step.real)
-        if ((road.edges[-1] < onward) & (onward < road.edges[0])).all():
+        on_road = ((road.edges[-1] < onward) & (onward < road.edges[0])).mean()
+        if on_road == 1 or (on_road > 0.7 and drift < 2 * STRAIGHT):
             return True
     return bool(drift < max(STRAIGHT, 2 * LANE_WIDTH / len(np.unique(moves.ids))))

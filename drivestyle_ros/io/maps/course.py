@@ -18,6 +18,7 @@ TIGHT = 0.2  # of a bend's radius, by which the line may lie beside its lane
 SHORTEST_RETURN = 20.0  # m in which it moves onto its lane before a tighter bend
 NEAR = 150.0  # m within which the line must run like the ego's lane
 ASTRAY = 0.5  # m by which it may not
+AS_GOOD = 0.97  # outer lanes are longer in a bend
 COVERED = 400.0  # m each way that it must reach
 
 
@@ -34,11 +35,9 @@ def course(anchor: complex, own: Lanelet, along: float, reach: float) -> tuple[P
         inner += change * SMOOTHED / np.maximum(np.abs(change), SMOOTHED)
     # The line stops short of a turn that is too sharp or too long, and goes on straight.
     angle = np.unwrap(np.angle(np.diff(points)))
-    stops = np.abs(angle - angle[k]) > MAX_TURN
+    stops = (np.abs(angle - angle[k]) > MAX_TURN) | (np.abs(np.diff(points)) < MIN_SPACING)
     sharp = np.abs(np.diff(angle)) > SHARPEST
-    stops |= np.concatenate([sharp[:k], [False], sharp[k:]]) | (
-        np.abs(np.diff(points)) < MIN_SPACING
-    )
+    stops |= np.concatenate([sharp[:k], [False], sharp[k:]])
     first = np.flatnonzero(stops[:k]).max(initial=-1) + 1
     last = k + np.flatnonzero(stops[k:]).min(initial=len(angle) - k)
     if last == k:
@@ -71,32 +70,15 @@ def whole_line(lines: Mapping[ReferenceLine, float]) -> ReferenceLine | None:
 
 
 def _guide(own: Lanelet, along: float, reach: float, way: int) -> Points:
-    """From the ego on, the centre of the lane beside it that best shows the carriageway's course.
+    """From the ego on, the centre of the lane that best shows the carriageway's course.
 
     The ego's own may not: it veers where it begins or ends.
     """
-
-    def worth(lanelet: Lanelet) -> tuple[bool, float, int]:
-        stays = way == BEHIND or stays_with(own, lanelet) > along + NEAR
-        limit = along + reach if way == AHEAD else own.length - along + reach
-        end = lane_end(lanelet) if way == AHEAD else None
-        total, before = 0.0, None
-        for distance, piece in lanelet.lane(reach, way):
-            if before and piece.onward(-way) is not before:
-                break
-            length = min(
-                piece.length, (end.distance if end else limit) - distance, limit - distance
-            )
-            total += (
-                max(length, 0) * (piece.width > piece.width.max() / 2).mean() * len(piece.abreast)
-            )
-            before = piece
-        return stays, total, -abs(own.abreast.index(lanelet) - own.abreast.index(own))
-
-    scores = {lanelet: worth(lanelet) for lanelet in own.abreast}
-    stays, most, _ = max(scores.values())
-    good = (item for item, score in scores.items() if score[0] == stays and score[1] >= 0.97 * most)
-    chosen = max(good, key=lambda item: scores[item][2])
+    row, passed = own.abreast, along if way == AHEAD else own.length - along
+    lanes = [item for item in row if way == BEHIND or stays_with(own, item) > along + NEAR] or [own]
+    worth = {item: _lane_metres(item, passed + reach, way) for item in lanes}
+    good = (item for item in lanes if worth[item] >= AS_GOOD * max(worth.values()))
+    chosen = min(good, key=lambda item: abs(row.index(item) - row.index(own)))
     ego = np.interp(along, own.along, own.centre)
     k = np.abs(chosen.centre - ego).argmin()
     start = chosen.along[k] + ((ego - chosen.centre[k]) / chosen.direction[k]).real
@@ -104,6 +86,20 @@ def _guide(own: Lanelet, along: float, reach: float, way: int) -> Points:
     path = chosen.path(reach, way)
     stations = distances(path)
     return np.interp(np.arange(start, min(stations[-1], start + reach), STEP), stations, path)
+
+
+def _lane_metres(lanelet: Lanelet, reach: float, way: int) -> float:
+    """The length for which a lane is whole and the through lane, times the lanes abreast."""
+    if way == AHEAD and (end := lane_end(lanelet)):
+        reach = min(reach, end.distance)
+    total, before = 0.0, None
+    for distance, piece in lanelet.lane(reach, way):
+        if distance >= reach or (before and piece.onward(-way) is not before):
+            break
+        whole = (piece.width > piece.width.max() / 2).mean()
+        total += min(piece.length, reach - distance) * whole * len(piece.abreast)
+        before = piece
+    return total
 
 
 def _beside(path: Points, anchor: complex, heading: complex) -> Points:

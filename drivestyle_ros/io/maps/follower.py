@@ -66,9 +66,8 @@ class MapFollower:
             self.s = start
             forward = np.interp(along, own.along, own.direction)
             angle = abs(np.angle(forward / np.exp(1j * heading)))
-            if own is self._checked[0] and abs(along - self._checked[1]) < CHECK_EVERY * (
-                angle < ASKEW
-            ):
+            lately = own is self._checked[0] and abs(along - self._checked[1]) < CHECK_EVERY
+            if lately and angle < ASKEW:
                 return line
             self._checked = own, along
             if angle < math.pi / 2 and abs(d) < FAR + sum(item.width.max() for item in own.abreast):
@@ -107,9 +106,8 @@ def _road_at(own: Lanelet, along: float, speed: float, line: ReferenceLine) -> R
         while 0 <= k < len(row) and widths[k] > SLIVER:
             share = along / own.length
             room = min(room, crossing_ends(row[k - side], side) - share * row[k - side].length)
-            types[k] = _lane_type(
-                room if widths[k] >= NARROW else 0.0, branches_off(own, row[k]) - along, speed
-            )
+            to_fork = branches_off(own, row[k]) - along
+            types[k] = _lane_type(room if widths[k] >= NARROW else 0.0, to_fork, speed)
             k += side
     kept = range(min(types), max(types) + 1)
     # An end is told once the line reaches it.
