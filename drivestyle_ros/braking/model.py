@@ -104,17 +104,18 @@ class BrakingModel:
 
     @classmethod
     def load(cls, path: Path) -> "BrakingModel":
-        def build(document: dict[str, Any]) -> BrakingModel:
-            model_files.require_features(document, FEATURES)
-            content = dict(document["content"])
-            return cls(
-                styles=tuple(content.pop("styles")),
-                thresholds=Thresholds(**content.pop("thresholds")),
-                correlation=float(content.pop("correlation")),
-                **{name: np.array(value, dtype=np.float64) for name, value in content.items()},
-            )
+        return model_files.load_model(path, "braking", cls._from_document)
 
-        return model_files.load_model(path, "braking", build)
+    @classmethod
+    def _from_document(cls, document: dict[str, Any]) -> "BrakingModel":
+        model_files.require_features(document, FEATURES)
+        content = dict(document["content"])
+        return cls(
+            styles=tuple(content.pop("styles")),
+            thresholds=Thresholds(**content.pop("thresholds")),
+            correlation=float(content.pop("correlation")),
+            **{name: np.array(value, dtype=np.float64) for name, value in content.items()},
+        )
 
     @property
     def _chain(self) -> tuple[Floats, Floats]:

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from drivestyle_ros.core.outputs import staged
 from drivestyle_ros.errors import InputError
@@ -40,18 +42,24 @@ def load_model[Model](path: Path, kind: str, build: Callable[[dict[str, Any]], M
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"larger than {MAX_BYTES // 2**20} MiB")
-        document = json.loads(path.read_bytes(), parse_constant=_refuse_constant)
-        if document["kind"] != kind:
-            raise ValueError(f"it is a {document['kind']} model")
-        if document["format_version"] != FORMAT_VERSION:
-            raise ValueError(
-                f"format version {document['format_version']}, this release reads {FORMAT_VERSION}"
-            )
-        return build(document)
+        return cast(Model, deepcopy(_built(path.read_bytes(), kind, build)))
     except KeyError as error:
         raise InputError(f"{path}: not a usable {kind} model: {error} is missing") from error
     except (OSError, ValueError, TypeError, IndexError, AttributeError) as error:
         raise InputError(f"{path}: not a usable {kind} model: {error}") from error
+
+
+@lru_cache(maxsize=8)
+def _built(text: bytes, kind: str, build: Callable[[dict[str, Any]], Any]) -> Any:
+    """Each recording loads the models anew, and checking one takes longer than copying it."""
+    document = json.loads(text, parse_constant=_refuse_constant)
+    if document["kind"] != kind:
+        raise ValueError(f"it is a {document['kind']} model")
+    if document["format_version"] != FORMAT_VERSION:
+        raise ValueError(
+            f"format version {document['format_version']}, this release reads {FORMAT_VERSION}"
+        )
+    return build(document)
 
 
 def require_features(document: Mapping[str, Any], expected: Mapping[str, str]) -> None:
