@@ -87,9 +87,8 @@ class Tabulator:
         """None is a result that never arrived."""
         if self.origin is None:
             self.origin = traffic.stamp
-        time = (traffic.stamp - self.origin) / SECOND
-        if not self.roads or (time >= self.roads[-1][0] + 1 and traffic.road != self.roads[-1][1]):
-            self.roads.append((time, traffic.road))
+        if not self.roads or traffic.road is not self.roads[-1][1]:
+            self._note_road((traffic.stamp - self.origin) / SECOND, traffic.road)
         if self._frames and traffic.stamp <= self._frames[-1].traffic.stamp:
             self._emit_chunks()
         self._frames.append(Frame(traffic, styles, tendencies, predictions))
@@ -116,6 +115,10 @@ class Tabulator:
         for role in ("leader_style", "follower_style"):
             changes[role] = [style or None for style in changes[role]]
         self._emit_table("lane_changes", changes)
+
+    def _note_road(self, time: float, road: Road) -> None:
+        if not self.roads or (time >= self.roads[-1][0] + 1 and road != self.roads[-1][1]):
+            self.roads.append((time, road))
 
     def _emit_chunks(self) -> None:
         rows = vehicle_columns(self._frames)
