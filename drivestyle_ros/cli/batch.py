@@ -120,7 +120,12 @@ def _replay(workers: Workers, job: _Job) -> str:
             replay_to_folder(job.path, job.prefix, draft, job.options, job.parameters, workers)
     except (InputError, OSError) as error:
         return str(error) if job.path.name in str(error) else f"{job.path}: {error}"
-    except Exception:  # or every rerun would stop at the same file
+    except Exception as error:  # or every rerun would stop at the same file
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):  # within a kernel, Numba wraps it
+            raise cause from None
         trace = re.sub(r'(?<=File ").*[/\\]', "", traceback.format_exc())  # no folders
         return f"{job.path}: a fault in drivestyle itself\n{trace}"
     return ""

@@ -130,6 +130,14 @@ def test_an_unforeseen_fault_in_one_file_loses_no_other(inputs, tmp_path, monkey
     assert recordings(tmp_path / "out") == ["b"]
 
 
+def test_ctrl_c_within_a_kernel_stops_the_batch(inputs, tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    monkeypatch.setattr(batch, "replay_to_folder", interrupted)
+    assert replay(inputs, tmp_path / "out") == 130
+
+
 @pytest.mark.parametrize("name", ["decisions.csv", "report.html"])
 def test_a_rerun_does_not_replace_a_file_that_the_user_changed(inputs, tmp_path, capsys, name):
     out = tmp_path / "out"
