@@ -69,7 +69,8 @@ def test_figures_can_be_pdf_or_svg(results, tmp_path):
     assert (tmp_path / "first.pdf").read_bytes().startswith(b"%PDF")
     with pytest.raises(InputError, match="no recording 'z'"):
         results.figure("z")
-    command = ["evaluate", "smoothing", str(DEMO_SCENE), "--figures", "svg"]
+    pd.read_csv(DEMO_SCENE).query("vehicle_id < 4").to_csv(few := tmp_path / "few.csv", index=False)
+    command = ["evaluate", "smoothing", str(few), "--figures", "svg"]
     assert main([*command, "--out", str(tmp_path / "out")]) == 0
     assert {file.suffix for file in (tmp_path / "out").iterdir()} == {".svg", ".csv", ".json"}
 

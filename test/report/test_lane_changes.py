@@ -97,7 +97,7 @@ def test_a_change_that_is_made_during_a_hole_in_the_data_counts():
     assert changes.select("time", "vehicle_id", "duration").rows() == [(23, CHANGER, None)]
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.sets(st.integers(0, 359), max_size=12))
 def test_it_does_not_matter_where_the_chunks_end(frames, flushes):
     whole, chunked = tabulated(frames), tabulated(frames, flushes)

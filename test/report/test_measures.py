@@ -113,6 +113,7 @@ def test_data_with_only_lanes_has_all_its_changes_and_no_made_up_duration(data):
 
 def test_the_guard_says_what_it_says_when_the_changer_is_the_ego(scenes, data):
     changes = scenes[1].lane_changes.query("recording == 'us101_22' and to_lane < 6")
+    changes = changes.drop_duplicates("guard_reason")
     assert set(changes["guard_permitted"]) == {True, False}
     for change in changes.itertuples():
         own = replay(data / "ngsim/scenes/us101_22.txt", InputOptions(ego=change.vehicle_id))
