@@ -150,6 +150,7 @@ def compared(ours, theirs):
             now, then = (getattr(decision, f"{side}_permitted") for decision in (our, their))
             refused = _clearly_refuses(their, side) and _clearly_refuses(last, side)
             counts.update(permits=then, kept=then and now, unsafe=now and refused)
+            counts["escapes"] += now and refused and getattr(our, f"{side}_reason") == "escape"
             same &= now == then
         counts["same"] += same
     return Counter({name: int(count) for name, count in counts.items()})
@@ -186,7 +187,7 @@ def main(paths):
             f"{case[0]:26}{'lines' if case[1] else 'no lines':9}{'noise' if case[2] else 'clean':6}"
             f"same in {total['same'] / total['frames']:.1%} ({low:.1%} to {high:.1%}) "
             f"of {total['frames']} frames; {total['kept']} of {total['permits']} permits kept; "
-            f"{total['unsafe']} against a clear refusal",
+            f"{total['unsafe']} against a clear refusal, {total['escapes']} of them in an escape",
             flush=True,
         )
 

@@ -27,6 +27,7 @@ SAMPLE = 15  # vehicles that stand for the traffic
 SHARE = 0.3  # of the distance driven; speeds are not this wrong by chance
 ALIKE = 3.0  # times the slips before it
 SLOW = 0.2  # s; so slow a source could be permitted a change before a second slip is seen
+STUCK = 0.21  # s; real trackers repeat a position for two frames
 CLEARLY = 7.0  # SDs of a measured position
 PINNED = 0.1  # m that an ego whose s has never changed at all may claim to have driven
 
@@ -70,7 +71,8 @@ class SlipCheck:
         moved, ego_slip, slip, limit = _slips(*before, *now, tracks.ego_id, elapsed, self._limit)
         least = 1 if elapsed > SLOW and not self._compared else 2
         self._ego_moved, self._compared = self._ego_moved or moved, True
-        pinned = self._ego.exceeds(ego_slip, self._limit if self._ego_moved else PINNED, least)
+        ego_limit = self._limit if self._ego_moved else PINNED
+        pinned = self._ego.exceeds(ego_slip, ego_limit, max(least, math.ceil(STUCK / elapsed)))
         slipping = self._traffic.exceeds(slip, limit, least)
         if pinned or slipping:
             self._cause = RELATIVE_POSITIONS if pinned else RELATIVE_MOTION

@@ -34,7 +34,8 @@ def run(frames):
 
 
 @pytest.mark.parametrize(
-    ("speed", "rate", "cars"), [(25, 10, 3), (25, 50, 1), (30, 2, 3), (25, 1, 3), (2, 10, 3)]
+    ("speed", "rate", "cars"),
+    [(25, 10, 3), (25, 50, 1), (25, 25, 1), (30, 2, 3), (25, 1, 3), (2, 10, 3)],
 )
 def test_relative_positions_are_named_and_permit_nothing(speed, rate, cars):
     permitted, warnings = run(map(relative, drive(speed, rate, cars)))
@@ -51,11 +52,12 @@ def test_so_are_they_if_the_ego_has_no_speed_and_once_mended_changes_are_permitt
 
 @pytest.mark.parametrize("speed", [0.0, 1.0, 25.0])
 @pytest.mark.parametrize("cars", [2, 4, 30])
-def test_noise_a_jump_and_unfilled_speeds_raise_no_alarm(speed, cars):
+def test_noise_a_jump_a_late_start_and_unfilled_speeds_raise_no_alarm(speed, cars):
     random = np.random.default_rng(0)
     for spoil in (
         lambda tracks: replace(tracks, s=tracks.s + random.normal(0, 1, cars)),
         lambda tracks: replace(tracks, s=tracks.s + 40 * (tracks.stamp > SECOND)),
+        lambda tracks: replace(tracks, s=np.maximum(tracks.s, [0.2 * speed] + [0] * (cars - 1))),
         lambda tracks: replace(tracks, speed=0 * tracks.speed),
     ):
         assert not any(map(SlipCheck(0.3).warning, map(spoil, drive(speed, 10, cars, 30))))
