@@ -75,7 +75,7 @@ class SlipCheck:
         pinned = self._ego.exceeds(ego_slip, ego_limit, max(least, math.ceil(STUCK / elapsed)))
         slipping = self._traffic.exceeds(slip, limit, least)
         if pinned or slipping:
-            self._cause = RELATIVE_POSITIONS if pinned else RELATIVE_MOTION
+            self._cause = RELATIVE_POSITIONS if ego_slip else RELATIVE_MOTION
             self._until = tracks.stamp + HELD_FOR
 
 
