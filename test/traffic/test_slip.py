@@ -3,9 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
+from drivestyle_ros.cli.main import main
 from drivestyle_ros.io.datasets import read_dataset
+from drivestyle_ros.io.ros.bag_writer import write_bag
+from drivestyle_ros.io.source import Source
 from drivestyle_ros.pipeline import Pipeline
 from drivestyle_ros.traffic.frames import SECOND, Tracks
 from drivestyle_ros.traffic.road import LaneType, Road
@@ -69,3 +73,17 @@ def test_real_scenes_raise_the_alarm_only_when_made_relative(data):
         frames = [tracks for tracks in scene.frames() if tracks.ego_id in tracks.ids]
         assert not any(map(SlipCheck(0.3).warning, frames))
         assert all(list(map(SlipCheck(0.3).warning, map(relative, frames)))[3:20])
+
+
+def test_replay_names_them_in_a_bag_and_refuses_them_in_a_table(tmp_path, capsys):
+    frames = list(map(relative, drive(25)))
+    write_bag([Source("relative", lambda: iter(frames))], tmp_path / "bag")
+    assert main(["replay", str(tmp_path / "bag"), "--out", str(tmp_path / "out")]) == 0
+    assert "relative to the ego" in (tmp_path / "out/summary.json").read_text()
+    assert not pl.read_csv(tmp_path / "out/decisions.csv")["left_permitted"].any()
+    rows = [(t.stamp / SECOND, k, t.s[k], -5.25, 25.0) for t in frames for k in range(3)]
+    pl.DataFrame(rows, ["time", "id", "s", "d", "speed"], orient="row").write_csv(
+        tmp_path / "t.csv"
+    )
+    assert main(["replay", str(tmp_path / "t.csv"), "--out", str(tmp_path / "other")]) == 2
+    assert "relative to a moving ego" in capsys.readouterr().err

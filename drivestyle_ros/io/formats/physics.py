@@ -113,6 +113,7 @@ def _impossible(rows: pl.DataFrame, pieces: Pieces, feet_assumed: bool) -> Itera
     if len(ratios) >= 3 and off > 0.7 * len(ratios):
         factor = np.median(ratios)
         like = next((text for text, x in _MIX_UPS.items() if abs(factor / x - 1) < 0.03), "")
+        like = like or ", as if they were relative to a moving ego" * bool(factor < 0.25)
         yield f"positions change {factor:.3g} times as fast as the speeds say{like}{_TIME_TOO}"
     if _usual(pieces.speed[pieces.travel > MOVED]) < 0:
         yield "speeds are negative where positions grow; negate one of them"
