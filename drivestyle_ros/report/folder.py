@@ -55,6 +55,27 @@ class Gathered:
         self._emit(name, pl.concat(self._chunks.pop(name), how="vertical_relaxed", rechunk=True))
 
 
+class _Behind:
+    """Takes chunks in a thread of its own. Polars releases the GIL, so frames go on meanwhile."""
+
+    def __init__(self, *takers: Emit) -> None:
+        self._takers = takers
+        self.thread = ThreadPoolExecutor(1)
+        self._writing: deque[Future[None]] = deque()
+
+    def add(self, name: str, table: pl.DataFrame) -> None:
+        self._writing.append(self.thread.submit(self._take, name, table))
+        self.wait(pending=len(TABLES))
+
+    def wait(self, pending: int) -> None:
+        while len(self._writing) > pending:
+            self._writing.popleft().result()
+
+    def _take(self, name: str, table: pl.DataFrame) -> None:
+        for take in self._takers:
+            take(name, table)
+
+
 class RecordingWriter:
     """Hands one recording's tables to `append`, in a thread of its own, and sums them up."""
 
@@ -66,13 +87,11 @@ class RecordingWriter:
         guard: PlannerParameters | None = None,
     ) -> None:
         self._names = names or {}
-        self._append = append
         self._name = " ".join(name.splitlines())  # a row of a table stays one line
         self._digest = Digest()
         self._warnings: Counter[str] = Counter()
-        self._thread = ThreadPoolExecutor(1)
-        self._writing: deque[Future[None]] = deque()
-        self.tabulator = Tabulator(self._name, self._write_behind, names, guard)
+        self._behind = _Behind(self._digest.add, append)
+        self.tabulator = Tabulator(self._name, self._behind.add, names, guard)
 
     def warn(self, text: str, count: int = 1) -> None:
         listed = text in self._warnings or len(self._warnings) < MAX_WARNINGS
@@ -80,7 +99,7 @@ class RecordingWriter:
 
     def summary(self, ego_id: int, road: Road, notes: Iterable[str]) -> dict[str, Any]:
         """Waits for the tables to be written."""
-        self._wait(pending=0)
+        self._behind.wait(pending=0)
         return {
             "name": self._name,
             "first_stamp": self.tabulator.origin,
@@ -93,20 +112,7 @@ class RecordingWriter:
         }
 
     def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
-
-    def _write_behind(self, name: str, table: pl.DataFrame) -> None:
-        """Polars releases the GIL, so the next frames are computed meanwhile."""
-        self._writing.append(self._thread.submit(self._write, name, table))
-        self._wait(pending=len(TABLES))
-
-    def _wait(self, pending: int) -> None:
-        while len(self._writing) > pending:
-            self._writing.popleft().result()
-
-    def _write(self, name: str, table: pl.DataFrame) -> None:
-        self._digest.add(name, table)
-        self._append(name, table)
+        self._behind.thread.shutdown(cancel_futures=True)
 
 
 def write_summary(
