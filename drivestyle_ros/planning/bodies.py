@@ -57,6 +57,7 @@ RULES = record(
     cornering=float,
     swerving=float,
     pull_out_room=float,
+    range_behind=float,
     kept_side=int,  # the side to return to, or 0
     no_passing_side=int,  # the side on which the ego may not pass, or 0
 )

@@ -1,8 +1,10 @@
 """Which gap to make for, if any: propose, roll out, score."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from drivestyle_ros.traffic.road import Road
 
 # A change that can wait keeps to these shares of `imposed_braking` and of the mode's time gap.
 POLITE_BRAKING, POLITE_GAP = 0.8, 0.8
+STEADYING = 1.5  # s over which the wait for a gap is averaged
 URGENT = (8.0, 13.0)  # s before a lane ends, between which `risk` falls from 0.5 to its value
 RETURN_COST, RETURN_TIME = 10.0, 15.0  # switches that the lane just left costs, fading over s
 
@@ -36,6 +39,7 @@ class Choice(NamedTuple):
     leader_id: int = NO_VEHICLE
     follower_id: int = NO_VEHICLE
     follower_would_brake: bool = False
+    waits: Mapping[tuple[int, ...], float] = MappingProxyType({})  # of every candidate
     stage: int = WAIT  # these are as in `candidates.CANDIDATE`
     place: float = math.inf
     place_speed: float = 0.0
@@ -65,6 +69,7 @@ class Situation:
     left: tuple[int, float]  # the lane that the ego last left, and the seconds since
     last: Choice
     edging: bool
+    elapsed: float  # s since the last choice
 
     @property
     def offer(self) -> tuple[int, list[bool], set[int]]:
@@ -111,6 +116,7 @@ class Situation:
         scene, last = self.scene, self.last
         candidates = propose(scene, options, rules, last.leader_id, last.follower_id)
         roll_out(scene, drivers(self.predictions), AVERAGE_DRIVER, options, candidates, rules)
+        waits = self._steadied(candidates[1:])
         chosen = (last.side, last.leader_id, last.follower_id)
         costs = score(scene, options, candidates, rules, chosen)
         weighed = costs.view(np.float64).reshape(-1, len(COSTS)) * weights(rules, required)
@@ -131,4 +137,16 @@ class Situation:
             for end in ("leader", "follower")
         )
         move = (candidates[name].item(best) for name in _MOVE)
-        return Choice(reason, side, side, leader, follower, bool(would_brake), *move)
+        return Choice(reason, side, side, leader, follower, bool(would_brake), waits, *move)
+
+    def _steadied(self, gaps: Records) -> dict[tuple[int, ...], float]:
+        """Averages each wait over the last frames, as one unlucky rollout must not cost a gap."""
+        kept, waits = STEADYING / (STEADYING + self.elapsed), {}
+        named = self.scene["id"][np.where(gaps["follower"], gaps["follower"], gaps["leader"])]
+        columns = (named, gaps["follower"] > 0, gaps["edging"], gaps["option"])
+        for k, key in enumerate(zip(*(column.tolist() for column in columns), strict=True)):
+            wait = gaps["wait"].item(k)
+            if wait:
+                gaps["wait"][k] = wait = wait + kept * (self.last.waits.get(key, wait) - wait)
+            waits[key] = wait
+        return waits

@@ -48,10 +48,10 @@ def may_edge(scene: Records, edge: float, rules: Record) -> bool:
     return gap >= required
 
 
-def may_go_on(scene: Records, centre: float, rules: Record, range_behind: float) -> bool:
+def may_go_on(scene: Records, centre: float, rules: Record) -> bool:
     """Whether the gate has closed only for the leader that the ego steers round and brakes for."""
     (_, _, gap, required, _), needed = ordinary_move(scene, centre, SIDE_ROOM, True, rules, DOUBT)
-    return gap >= required and needed <= GOING_ON * range_behind
+    return gap >= required and needed <= GOING_ON * rules["range_behind"]
 
 
 class Gate:
@@ -64,10 +64,8 @@ class Gate:
         self._clear_since = None
         return Verdict(reason)
 
-    def judge(
-        self, stamp: int, scene: Records, centre: float, rules: Record, range_behind: float
-    ) -> Verdict:
-        is_open = self._clear_since is not None
+    def judge(self, stamp: int, scene: Records, centre: float, rules: Record) -> Verdict:
+        is_open, range_behind = self._clear_since is not None, float(rules["range_behind"])
         (code, vehicle, gap, required, floor), needed = ordinary_move(
             scene, centre, SIDE_ROOM, False, rules, DOUBT if is_open else OPENING_DOUBT
         )

@@ -205,7 +205,12 @@ def range_needed(scene: Records, motion: Records, centre: float) -> float:
         fills_lane = body.width > 1.4 and abs(body.d - centre) < body.width / 2 + SIDE_ROOM
         if body.s < ego.s and body.valid and body.speed > ONCOMING and fills_lane:
             return 0.0
-    closing = FASTEST - max(_entry(ego, motion, centre)[2], CRAWL)  # it is still gaining speed
+    return unseen_gap(_entry(ego, motion, centre)[2])
+
+
+@njit(cache=True)
+def unseen_gap(speed: float) -> float:
+    closing = FASTEST - max(speed, CRAWL)  # a slower ego is still gaining speed
     return GAP_BEHIND + _matching(closing, UNSEEN_RESPONSE, HARD_BRAKING)
 
 

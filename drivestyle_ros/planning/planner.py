@@ -93,7 +93,9 @@ class Planner:
         self._observe(scene, road, lane, elapsed)
         barred = self._barred(scene, lane, bool(styles and tendencies and mode and predictions))
 
-        rules = rules_for(self._given, self._mode, road, lane, scene)
+        rules = rules_for(
+            self._given, self._mode, road, lane, scene, self._surroundings.range_behind
+        )
         usable = usable_lanes(road, lane, *_state(scene, "s", "speed")) if lane else []
         gates = {side: self._gate(scene, road, lane, side, usable, barred, rules) for side in _SIDE}
         now = (scene, road, lane, usable, {k for k in gates if gates[k].reason == CLEAR}, rules)
@@ -101,12 +103,12 @@ class Planner:
         if barred or not predictions:
             self._choice = Choice(barred)
         elif self._manoeuvre.phase is Phase.KEEPING:
-            self._choose(last, Situation(predictions, *now, *self._wishes()), elapsed)
+            self._choose(last, Situation(predictions, *now, *self._wishes(), elapsed), elapsed)
         why = self._decide(scene, road, gates, rules)
         way = self._advised(scene, road, elapsed, rules)
         way, why = self._checked(scene, road, lane, way, why, gates, rules)
         if predictions and not barred and self._manoeuvre.phase is Phase.KEEPING:
-            self._situation = Situation(predictions, *now, *self._wishes())
+            self._situation = Situation(predictions, *now, *self._wishes(), elapsed)
         return self._plan(scene, way, why, gates)
 
     def _wishes(self) -> tuple[int, tuple[int, float], Choice, bool]:
@@ -184,8 +186,7 @@ class Planner:
             return gate.shut("manoeuvring")
         if not usable[lane + side]:
             return gate.shut("lane_unavailable")
-        reach = self._surroundings.range_behind
-        return gate.judge(self._seen, scene, road.centre(lane + side), rules, reach)
+        return gate.judge(self._seen, scene, road.centre(lane + side), rules)
 
     def _choose(self, last: Situation | None, now: Situation, elapsed: float) -> None:
         """What is wanted may be one frame old, unless the lanes on offer have changed since."""
@@ -210,11 +211,11 @@ class Planner:
                 gate = Verdict("countermanded")
             if gate.clear:
                 return gate.because(manoeuvre.motive)
-            centre, reach = road.centre(manoeuvre.target_lane), self._surroundings.range_behind
+            centre = road.centre(manoeuvre.target_lane)
             # A map says so of a lane behind a line that is about to turn solid.
             closing = road.lane_types[manoeuvre.target_lane - 1] == LaneType.AUXILIARY
             passing = gate.margin < 0 or (closing and gate.reason == "lane_unavailable")
-            if passing and may_go_on(scene, centre, rules, reach):
+            if passing and may_go_on(scene, centre, rules):
                 return Verdict(manoeuvre.motive)
             manoeuvre.abort()
             self._abort = gate

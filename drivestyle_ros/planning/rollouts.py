@@ -9,8 +9,14 @@ from drivestyle_ros.core.arrays import Record, Records
 from drivestyle_ros.planning.bodies import BODY
 from drivestyle_ros.planning.candidates import EDGE, GO, WAIT, in_lane
 from drivestyle_ros.planning.curve import CRAWL
-from drivestyle_ros.planning.guard import SIDE_ROOM
-from drivestyle_ros.planning.motion import CLOSING_UP, aligning, following, keeping, leaving
+from drivestyle_ros.planning.guard import SIDE_ROOM, unseen_gap
+from drivestyle_ros.planning.motion import (
+    CLOSING_UP,
+    aligning,
+    following,
+    keeping,
+    leaving,
+)
 from drivestyle_ros.planning.tactics import (
     FAR,
     NEXT_GAP,
@@ -62,7 +68,7 @@ def roll_out(
             _drawn(driver, _MET, belief, z)
             for yields, chance in ((True, p_yield), (False, 1 - p_yield)):
                 if chance > 0:
-                    _cast(world, scene, candidate)
+                    _cast(world, scene, candidate, rules)
                     weight = chance / len(SAMPLES)
                     _play(world, ahead, driver, tolerated, yields, weight, option, candidate, rules)
 
@@ -85,12 +91,15 @@ def _own_leaders(scene: Records) -> Records:
 
 
 @njit(cache=True)
-def _cast(world: Records, scene: Records, candidate: Record) -> None:
+def _cast(world: Records, scene: Records, candidate: Record, rules: Record) -> None:
     """The ego, the gap's leader and its follower, and the leader again to predict from."""
     world[0], world[1], world[2] = scene[0], scene[candidate.leader], scene[candidate.follower]
     if not candidate.leader:
         world[1].s += FAR
-    if not candidate.follower:
+    if not candidate.follower and world[1].s < world[0].s:  # the next may be just out of sight
+        world[2] = world[1]
+        world[2].s = min(world[0].s - rules.range_behind, world[1].s) - world[1].length
+    elif not candidate.follower:
         world[2].s -= FAR
     world[3] = world[1]
 
@@ -143,7 +152,8 @@ def _play(
             place = place_in_gap(
                 ego, leader, follower, tolerated[int(pressing)], candidate.edging, rules
             )
-            if fits and gentle and (time > 0 or option.permitted):
+            in_sight = candidate.follower or unseen_gap(ego.speed) <= rules.range_behind
+            if fits and gentle and (in_sight or time == 0) and (time > 0 or option.permitted):
                 stage, wait, moved = GO, time, moved - LATERAL_DELAY * LATERAL_SPEED * (not at_line)
             elif candidate.edging and ready_to_ask(ego, leader, follower, stage == EDGE, gentle):
                 stage = EDGE

@@ -42,7 +42,12 @@ def fit_size(given: PlannerParameters, scene: Records) -> None:
 
 
 def rules_for(
-    given: PlannerParameters, mode: DrivingMode, road: Road, lane: int, scene: Records
+    given: PlannerParameters,
+    mode: DrivingMode,
+    road: Road,
+    lane: int,
+    scene: Records,
+    range_behind: float,
 ) -> Record:
     truck = given.ego_class == "truck" or (
         given.ego_class == "auto"
@@ -66,6 +71,7 @@ def rules_for(
             min(vehicle.swerving, steerable),
             vehicle.pull_out_room,
         ),
+        range_behind,
         inside * given.keep_to_side,
         inside * (not given.pass_on_inside and road.may_enter(lane)),
     )

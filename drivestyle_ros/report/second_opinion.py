@@ -25,8 +25,9 @@ def guard_says(
         elapsed, stamp = (traffic.stamp - stamp) / SECOND, traffic.stamp
         scene = surroundings.update(traffic, row, elapsed, styles, tendencies, predictions)
         if scene["valid"][0]:
-            rules = rules_for(parameters, mode, traffic.road, traffic.lane.item(row), scene)
-            verdict = gate.judge(stamp, scene, centre, rules, surroundings.range_behind)
+            place = (traffic.road, traffic.lane.item(row), scene, surroundings.range_behind)
+            rules = rules_for(parameters, mode, *place)
+            verdict = gate.judge(stamp, scene, centre, rules)
         else:
             verdict = gate.shut("ego_uncertain")
     return verdict
