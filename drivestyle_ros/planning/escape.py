@@ -9,6 +9,7 @@ from drivestyle_ros.planning.guard import RESPONSE, harm
 from drivestyle_ros.planning.motion import ADVISED, BRAKING, UNBRAKED, drive
 
 REFUSED_GAP = 1.5  # m/s of impact speed that a gap which the guard refuses counts as
+OFF_CENTRE, NEW_LANE = 0.1, 0.2  # the same for holding the line, and for an unplanned change
 UNRESPONSIVE = 0.1  # chance that a follower does not brake at all
 WORTH_IT = 0.5  # m/s by which another way must do less harm
 
@@ -34,12 +35,14 @@ def least_harmful(
     for lane, d, refused in lanes if threat else ():
         if refused and lane and not scene["valid"][threat]:
             continue  # a guess never opens a gap
+        unplanned = lane not in (scene["lane"].item(0), advised.lane)
+        price = OFF_CENTRE if not lane else REFUSED_GAP if refused else NEW_LANE * unplanned
         gentle = curve_to(advised.curve, d, duration, rules["lateral_acceleration"], speed)
         sharp = curve_to(advised.curve, d, 0.0, rules["swerving"], speed)
         ways = ((sharp, ADVISED), (sharp, UNBRAKED), (gentle, BRAKING))
         for curve, manner in ways:
             way = Way(lane, curve, manner, *drive(scene, curve, math.inf, 0.0, rules, manner))
-            found = harm(scene, way.motion, RESPONSE)[0] + REFUSED_GAP * refused
+            found = harm(scene, way.motion, RESPONSE)[0] + price
             total = found + UNRESPONSIVE * harm(scene, way.motion, math.inf)[0]
             if found < feared - WORTH_IT and total < least:
                 best, least = way, total

@@ -81,6 +81,15 @@ def test_an_escape_does_not_brake_in_front_of_its_new_follower():
     assert not drive([Thing(150, RIGHT, -25), Thing(-12, LEFT, 25)], 25, 6).hit
 
 
+@pytest.mark.parametrize("behind", [[], [Thing(-12, -9.0, 25)]])
+def test_it_holds_its_line_beside_a_line_hugger_rather_than_change_lane(behind):
+    things = [Thing(-7, -3.7, 27), *behind]
+    run = drive(things, 25, 2, -6.2, THREE_LANES, desired_speed=25.0)
+    assert not run.hit
+    assert "escape" in run.column("reason")
+    assert set(run.column("action")) == {"keep"}
+
+
 def test_a_braking_leader_that_is_lost_is_taken_to_brake_on():
     assert not drive([Thing(45, RIGHT, 25, braking=6, seen=(0, 1))], 25, 7, request="veto").hit
 
