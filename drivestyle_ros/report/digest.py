@@ -1,5 +1,7 @@
 """What a recording came to, in the few lines that a terminal shows."""
 
+import math
+import statistics
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from drivestyle_ros.planning.reasons import EXPLANATIONS
+from drivestyle_ros.report.plain import plain
 
 SHOWN_DECISIONS = 12
 
@@ -15,34 +18,36 @@ class Digest:
     """Takes the chunks of a `Tabulator`."""
 
     def __init__(self) -> None:
-        self._latest: list[pl.DataFrame] = []
+        self._latest: dict[object, tuple[Any, ...]] = {}  # style and tendencies, by id
         self._counts: dict[str, Counter[str]] = {"mode": Counter(), "action": Counter()}
         self._first_of_kind: dict[tuple[str, str], dict[str, Any]] = {}
         self._braking: dict[str, Any] = {}
 
     def add(self, name: str, table: pl.DataFrame) -> None:
         if name == "vehicles":
-            scores = table.select("vehicle_id", "style", "front_tendency", "rear_tendency")
-            self._latest = [pl.concat([*self._latest, scores]).unique("vehicle_id", keep="last")]
+            scores = table[["vehicle_id", "style", "front_tendency", "rear_tendency"]]
+            rows = scores[scores["vehicle_id"].is_last_distinct().to_numpy().nonzero()[0]].rows()
+            self._latest.update((row[0], row[1:]) for row in rows)
         elif name == "decisions":
             for column, counts in self._counts.items():
                 counts.update(table[column].to_list())
-            firsts = table.unique(["action", "reason"], keep="first", maintain_order=True)
-            for row in firsts.fill_nan(None).iter_rows(named=True):
-                self._first_of_kind.setdefault((row["action"], row["reason"]), row)
+            kinds = list(zip(table["action"].to_list(), table["reason"].to_list(), strict=True))
+            for kind in dict.fromkeys(kinds):
+                if kind not in self._first_of_kind:
+                    self._first_of_kind[kind] = plain(table.row(kinds.index(kind), named=True))
         elif name == "brake_events" and table.height:
             last = table.row(-1, named=True)
             events = self._braking.get("events", 0) + table.height
             self._braking = {"events": events, **{k: last[k] for k in ("style", "derived")}}
 
     def as_dict(self) -> dict[str, Any]:
-        latest = self._latest[0].fill_nan(None)
+        latest = self._latest.values()
         return {
-            "styles": dict(sorted(Counter(latest["style"]).items())),
+            "styles": dict(sorted(Counter(row[0] for row in latest).items())),
             "tendencies": {
-                role: [scores.min(), scores.median(), scores.max()]
-                for role in ("front", "rear")
-                if len(scores := latest[f"{role}_tendency"].drop_nulls())
+                role: [min(scores), statistics.median(scores), max(scores)]
+                for k, role in enumerate(("front", "rear"), 1)
+                if (scores := [row[k] for row in latest if not math.isnan(row[k])])
             },
             "braking": self._braking,
             "modes": dict(self._counts["mode"]),

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from drivestyle_ros.core.arrays import Floats, Ints
-from drivestyle_ros.report.vehicles import Columns, tracked_time
+from drivestyle_ros.report.frames import Columns
+from drivestyle_ros.report.vehicles import tracked_time
 from drivestyle_ros.style.result import STYLE_NAMES, Style
 from drivestyle_ros.style.traits import TRAITS
 from drivestyle_ros.traffic.frames import Kind

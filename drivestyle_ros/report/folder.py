@@ -41,10 +41,12 @@ class Gathered:
     def __init__(self, emit: Emit, rows: float) -> None:
         self._emit, self._rows = emit, rows
         self._chunks: dict[str, list[pl.DataFrame]] = {}
+        self._held: Counter[str] = Counter()
 
     def add(self, name: str, table: pl.DataFrame) -> None:
         self._chunks.setdefault(name, []).append(table)
-        if sum(map(len, self._chunks[name])) >= self._rows:
+        self._held[name] += len(table)
+        if self._held[name] >= self._rows:
             self._pass_on(name)
 
     def flush(self) -> None:
@@ -52,6 +54,7 @@ class Gathered:
             self._pass_on(name)
 
     def _pass_on(self, name: str) -> None:
+        del self._held[name]
         self._emit(name, pl.concat(self._chunks.pop(name), how="vertical_relaxed", rechunk=True))
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.verdict import CLEAR
+from drivestyle_ros.report.frames import Columns, PackedFrame
 from drivestyle_ros.report.second_opinion import guard_says
-from drivestyle_ros.report.vehicles import Columns, Frame, time_to_collision, tracked_time
+from drivestyle_ros.report.vehicles import time_to_collision, tracked_time
 from drivestyle_ros.style.result import STYLE_NAMES, Style
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
 
@@ -83,11 +84,11 @@ class LaneChanges:
         self._window: _Window | None = None
         self._until = -math.inf  # the stamp up to which changes are described
 
-    def add(self, frames: Sequence[Frame], rows: Columns) -> None:
+    def add(self, frames: Sequence[PackedFrame], rows: Columns) -> None:
         """Stamps rise within `frames`, but may have gone back since the last call."""
         if not frames:
             return
-        if self._window and frames[0].traffic.stamp <= self._window.stamps[-1]:
+        if self._window and frames[0].stamp <= self._window.stamps[-1]:
             self._described, self._window, self._until = self.so_far(), None, -math.inf
         if self._window:
             until = self._window.stamps.item(-1) - LONGEST_HALF
@@ -112,9 +113,9 @@ class LaneChanges:
 class _Window:
     """Frames with their rows, in which a vehicle's track can be looked up."""
 
-    def __init__(self, frames: Sequence[Frame], rows: Columns) -> None:
+    def __init__(self, frames: Sequence[PackedFrame], rows: Columns) -> None:
         self.frames, self.rows = frames, rows
-        self.stamps = np.array([frame.traffic.stamp for frame in frames])
+        self.stamps = np.array([frame.stamp for frame in frames])
         self._order = np.argsort(rows["vehicle_id"], kind="stable")
         self._ids = rows["vehicle_id"][self._order]
         stamp, age = rows["stamp"][self._order], rows["age"][self._order]
@@ -127,7 +128,7 @@ class _Window:
         on_road = (lane[1:] > 0) & (lane[:-1] > 0)
         # Where a map's lane begins or ends, the numbers of the others may shift.
         redrawn = np.cumsum([0, *map(_redrawn, frames, frames[1:])])
-        redrawn = np.repeat(redrawn, [len(frame.traffic.ids) for frame in frames])[self._order]
+        redrawn = np.repeat(redrawn, [frame.count for frame in frames])[self._order]
         maybe = (np.diff(lane) != 0) | (np.diff(redrawn) != 0)
         (steps,) = np.nonzero(continued & on_road & maybe)
         moves = zip(self._order[steps + 1].tolist(), self._order[steps].tolist(), strict=True)
@@ -137,11 +138,11 @@ class _Window:
             if rows["kind"][row] != Kind.OBSTACLE and (lanes := self._lanes_moved(before, row))
         }
 
-    def since(self, stamp: int) -> tuple[Sequence[Frame], Columns]:
+    def since(self, stamp: int) -> tuple[Sequence[PackedFrame], Columns]:
         frame, row = int(self.stamps.searchsorted(stamp)), self._first_row(stamp)
         return self.frames[frame:], {name: column[row:] for name, column in self.rows.items()}
 
-    def place(self, row: int) -> tuple[Frame, int]:
+    def place(self, row: int) -> tuple[PackedFrame, int]:
         """Its frame, and its row within that."""
         stamp = self.rows["stamp"].item(row)
         return self.frames[self.stamps.searchsorted(stamp)], row - self._first_row(stamp)
@@ -149,7 +150,8 @@ class _Window:
     def row_of(self, vehicle: int, beside: int) -> int:
         """In the frame of the row `beside`."""
         frame, within = self.place(beside)
-        return beside - within + frame.traffic.ids.tolist().index(vehicle)
+        first = beside - within
+        return first + self.rows["vehicle_id"][first : first + frame.count].tolist().index(vehicle)
 
     def track(self, row: int) -> Ints:
         """The rows of the unbroken track that it belongs to, as far as a change reaches."""
@@ -164,7 +166,7 @@ class _Window:
         return int(self.rows["stamp"].searchsorted(stamp))
 
     def _lanes_moved(self, before: int, row: int) -> int:
-        old, new = (self.place(k)[0].traffic.road for k in (before, row))
+        old, new = (self.place(k)[0].road for k in (before, row))
         origin = new.renumbered(old).item(self.rows["lane"][before])
         return int(origin and self.rows["lane"].item(row) - origin)
 
@@ -178,18 +180,20 @@ def _bridged(rows: Columns, before: Ints, after: Ints) -> Flags:
     return near & (seconds <= LONGEST_HOLE)
 
 
-def _redrawn(before: Frame, after: Frame) -> bool:
-    return before.traffic.road.boundaries != after.traffic.road.boundaries
+def _redrawn(before: PackedFrame, after: PackedFrame) -> bool:
+    return before.road.boundaries != after.road.boundaries
 
 
 def _described(window: _Window, row: int, parameters: PlannerParameters) -> LaneChange:
     rows, moved = window.rows, window.crossings[row]
-    (traffic, *_), own = window.place(row)
+    frame, own = window.place(row)
+    traffic = frame.unpacked().traffic
     track, stamps = window.track(row), rows["stamp"]
     start, end, asked = _timing(window, track, row)
     watched = track[(track <= asked) & (stamps[track] >= stamps[asked] - GUARD_WATCHES)]
     lane, speed = traffic.lane.item(own), traffic.speed.item(own)
-    verdict = guard_says([window.place(k) for k in watched], traffic.road.centre(lane), parameters)
+    seen = [(frame.unpacked(), within) for frame, within in map(window.place, watched)]
+    verdict = guard_says(seen, traffic.road.centre(lane), parameters)
 
     leader_id, behind = rows["leader_id"].item(row), traffic.follower.item(own)
     if behind != NO_VEHICLE and _follows_another(traffic, behind, own):

@@ -8,7 +8,7 @@ from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.rules import rules_for
 from drivestyle_ros.planning.surroundings import Surroundings
 from drivestyle_ros.planning.verdict import Verdict
-from drivestyle_ros.report.vehicles import Frame
+from drivestyle_ros.report.frames import Frame
 from drivestyle_ros.traffic.frames import SECOND
 
 

@@ -13,8 +13,9 @@ from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.report.drivers import Drivers
+from drivestyle_ros.report.frames import Columns, Frame, PackedFrame
 from drivestyle_ros.report.lane_changes import NEVER, LaneChange, LaneChanges, Stamp
-from drivestyle_ros.report.vehicles import WORKING, Columns, Frame, vehicle_columns
+from drivestyle_ros.report.vehicles import WORKING, vehicle_columns
 from drivestyle_ros.style.result import STYLE_NAMES, Styles
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
@@ -26,7 +27,7 @@ STREAMED = ("vehicles", "decisions", "brake_events")
 SUMMED_UP = ("drivers", "lane_changes")
 TABLES = (*STREAMED, *SUMMED_UP)
 
-CHUNK_ROWS = 100_000
+CHUNK_ROWS = 40_000  # the memory of a larger chunk would come fresh from the system each time
 CHUNK_FRAMES = 2_000
 
 # The columns that come first, after the recording.
@@ -50,6 +51,8 @@ _CODES = {
     for name, words in (("style", STYLE_NAMES), ("kind", [kind.name.lower() for kind in Kind]))
 }
 _SCALARS = {int: np.int64, Stamp: np.int64, float: np.float64, bool: np.bool_}
+# By name, and whether ids are text. Most short recordings have some, which are slow to make.
+_EMPTY: dict[tuple[str, bool], pl.DataFrame] = {}
 _hints = cache(get_type_hints)
 
 
@@ -69,7 +72,7 @@ class Tabulator:
         self._emit = emit
         self.origin: int | None = None  # the stamp from which `time` counts
         self.roads: list[tuple[float, Road]] = []  # each from its `time` on; one a second at most
-        self._frames: list[Frame] = []
+        self._frames: list[PackedFrame] = []
         self._rows = 0
         self._decisions: list[Decision] = []
         self._egos: list[int] = []
@@ -89,11 +92,11 @@ class Tabulator:
             self.origin = traffic.stamp
         if not self.roads or traffic.road is not self.roads[-1][1]:
             self._note_road((traffic.stamp - self.origin) / SECOND, traffic.road)
-        if self._frames and traffic.stamp <= self._frames[-1].traffic.stamp:
+        if self._frames and traffic.stamp <= self._frames[-1].stamp:
             self._emit_chunks()
-        self._frames.append(Frame(traffic, styles, tendencies, predictions))
+        self._frames.append(PackedFrame(Frame(traffic, styles, tendencies, predictions)))
         self._rows += len(traffic.ids)
-        if decision and traffic.ego_row != NO_VEHICLE:
+        if decision and traffic.ego_id != NO_VEHICLE and traffic.ego_id in traffic.ids.tolist():
             self._decisions.append(decision)
             self._egos.append(traffic.ego_id)
         if self._rows >= CHUNK_ROWS or len(self._frames) >= CHUNK_FRAMES:
@@ -131,11 +134,19 @@ class Tabulator:
         self._frames, self._rows, self._decisions, self._egos, self._events = [], 0, [], [], []
 
     def _emit_table(self, table: str, given: Columns) -> None:
+        if len(next(iter(given.values()))):
+            self._emit(table, self._table(table, given))
+            return
+        if (key := (table, bool(self._names))) not in _EMPTY:
+            _EMPTY[key] = self._table(table, given)
+        self._emit(table, _EMPTY[key].clone())
+
+    def _table(self, table: str, given: Columns) -> pl.DataFrame:
         columns = {"time" if name == "stamp" else name: given[name] for name in given}
         order = dict.fromkeys((*_FIRST.get(table, ()), *columns))
         series = [self._series(name, columns[name]) for name in order]
         recording = pl.Series("recording", [self._recording]).new_from_index(0, len(series[0]))
-        self._emit(table, pl.DataFrame([recording, *series]))
+        return pl.DataFrame([recording, *series])
 
     def _series(self, name: str, values: Any) -> pl.Series:
         if isinstance(values, list):
@@ -144,10 +155,10 @@ class Tabulator:
             seconds = (values - (self.origin or 0)) / SECOND
             return pl.Series(name, np.where(values == NEVER, np.nan, seconds))
         if (words := _CODES.get(name)) is not None:
-            return words.gather(np.where(values < len(words), values, 0)).alias(name)
+            return words[np.where(values < len(words), values, 0)].alias(name)
         series = pl.Series(name, values)
         if name.endswith("_id"):
-            series.scatter(np.flatnonzero(values == NO_VEHICLE), None)
+            series = series.set(pl.Series(values == NO_VEHICLE), None)
             return series.cast(pl.String).replace(self._names) if self._names else series
         return series
 
