@@ -32,7 +32,7 @@ class BrakeEvent:
     style: str  # the running posterior's style after this event
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class BrakingStyle:
     stamp: int
     style: str

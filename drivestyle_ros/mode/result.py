@@ -5,7 +5,7 @@ from dataclasses import dataclass
 MODES = ("aggressive", "normal", "defensive")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class DrivingMode:
     stamp: int
     applies_from: int  # stamp at which this mode took effect

@@ -20,7 +20,7 @@ class LaneRequest:
     command: str  # one of REQUESTS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Decision:
     stamp: int
     mode: str

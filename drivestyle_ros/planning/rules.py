@@ -1,6 +1,7 @@
 """What the ego can do, and with that the rules of a frame."""
 
 import math
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from drivestyle_ros.traffic.frames import Kind
 from drivestyle_ros.traffic.road import Road
 from drivestyle_ros.traffic.sizes import TRUCK_LENGTH
 
+STEERS_FREELY = 8.0  # m/s, from which no turning radius is a limit
 COMFORTABLE = 0.4  # of full braking, at most
 
 
@@ -53,26 +55,51 @@ def rules_for(
         given.ego_class == "auto"
         and (scene["kind"].item(0) == Kind.TRUCK or scene["length"].item(0) >= TRUCK_LENGTH)
     )
-    vehicle, inside = TRUCK if truck else CAR, SIDES[given.traffic_side]
-    braking = given.max_braking or vehicle.braking
-    steerable = max(scene["speed"].item(0), CRAWL) ** 2 / vehicle.turning_radius
-    sight = stoppable_speed(given.sensor_range_ahead, braking)
-    values = (
-        *(given.min_time_gap, given.imposed_braking, NormalDist().inv_cdf(1 - given.risk)),
-        *(given.look_ahead, given.give_way_cost),
-        min(given.max_lateral_acceleration, vehicle.cornering, steerable),
-        min(given.desired_speed, road.speed_limit or math.inf, vehicle.top_speed, sight),
-        mode.time_gap,
-        min(mode.max_acceleration, given.max_acceleration or vehicle.acceleration),
-        min(mode.max_deceleration, COMFORTABLE * braking),
-        *(mode.change_duration, mode.change_incentive, braking),
-        *(
-            min(vehicle.cornering, steerable),
-            min(vehicle.swerving, steerable),
-            vehicle.pull_out_room,
-        ),
-        range_behind,
-        inside * given.keep_to_side,
-        inside * (not given.pass_on_inside and road.may_enter(lane)),
-    )
-    return np.array([values], RULES)[0]
+    # In whole m/s and only while it limits the steering, so that the rules seldom change.
+    speed = min(max(scene["speed"].item(0) // 1, CRAWL), STEERS_FREELY)
+    style = (mode.time_gap, mode.max_acceleration, mode.max_deceleration)
+    changes = (mode.change_duration, mode.change_incentive)
+    place = (road.speed_limit or math.inf, road.may_enter(lane), range_behind)
+    return _rules(given, TRUCK if truck else CAR, speed, *style, *changes, *place)
+
+
+@lru_cache(maxsize=32)
+def _rules(
+    given: PlannerParameters,
+    vehicle: Vehicle,
+    speed: float,
+    time_gap: float,
+    acceleration: float,
+    braking: float,
+    change_duration: float,
+    incentive: float,
+    speed_limit: float,
+    in_driving_lane: bool,
+    range_behind: float,
+) -> Record:
+    """Frames share the result, so change only a copy."""
+    full_braking, inside = given.max_braking or vehicle.braking, SIDES[given.traffic_side]
+    steerable = speed**2 / vehicle.turning_radius
+    sight = stoppable_speed(given.sensor_range_ahead, full_braking)
+    values = {
+        "min_time_gap": given.min_time_gap,
+        "imposed_braking": given.imposed_braking,
+        "caution": NormalDist().inv_cdf(1 - given.risk),
+        "look_ahead": given.look_ahead,
+        "give_way_cost": given.give_way_cost,
+        "lateral_acceleration": min(given.max_lateral_acceleration, vehicle.cornering, steerable),
+        "desired_speed": min(given.desired_speed, speed_limit, vehicle.top_speed, sight),
+        "time_gap": time_gap,
+        "acceleration": min(acceleration, given.max_acceleration or vehicle.acceleration),
+        "braking": min(braking, COMFORTABLE * full_braking),
+        "change_duration": change_duration,
+        "incentive": incentive,
+        "full_braking": full_braking,
+        "cornering": min(vehicle.cornering, steerable),
+        "swerving": min(vehicle.swerving, steerable),
+        "pull_out_room": vehicle.pull_out_room,
+        "range_behind": range_behind,
+        "kept_side": inside * given.keep_to_side,
+        "no_passing_side": inside * (in_driving_lane and not given.pass_on_inside),
+    }
+    return np.array([tuple(values[name] for name in RULES.names or ())], RULES)[0]

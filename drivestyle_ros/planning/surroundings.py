@@ -29,7 +29,7 @@ UNKNOWN_SPEED_SD = 2.0  # m/s
 ACCELERATION_NOISE, WANDER = 0.5, 0.3  # m/s2 and m/s that steady driving shows
 DRIFT_TIME = 2.5  # s over which a drift is extrapolated
 
-_MEASURED = [name for name in BODY.names or () if name in Traffic.__slots__]
+_MEASURED = [name for name in BODY.names or () if name in Traffic.__annotations__]
 _PREDICTED = ("p_yield", "p_change_left", "p_change_right")
 _NO_SCORES = np.zeros(0)
 

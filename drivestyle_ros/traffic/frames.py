@@ -5,6 +5,7 @@ Field names match the messages of the same name, whose comments document them.
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Tracks:
     spacing: Floats  # front to front, for sources that omit the leader itself; else NaN
 
 
-@dataclass(slots=True)  # like the later results, not frozen: that would triple the cost of one
+@dataclass  # like the later results, not frozen: that would triple the cost of one
 class Traffic:
     """Smoothed states and neighbours, row for row with the `Tracks` they came from."""
 
@@ -79,7 +80,7 @@ class Traffic:
     right_leader: Ints
     right_follower: Ints
 
-    @property
+    @cached_property
     def ego_row(self) -> int:
         (rows,) = (self.ids == self.ego_id).nonzero()
         return int(rows[0]) if rows.size and self.ego_id != NO_VEHICLE else NO_VEHICLE
