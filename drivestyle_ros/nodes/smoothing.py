@@ -13,7 +13,7 @@ class SmoothingNode(StackNode):
     def __init__(self) -> None:
         super().__init__("smoothing")
         parameters = self.declared(SmoothingParameters)
-        Smoother(parameters).step(next(warm_up_frames()))
+        list(map(Smoother(parameters).step, warm_up_frames()))
         self._smoother = Smoother(parameters)
         self._publish = self.output(Traffic, topics.TRAFFIC)
         self.input(Tracks, topics.TRACKS, self._on_tracks, SENSOR)

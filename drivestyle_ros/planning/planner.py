@@ -223,9 +223,9 @@ class Planner:
             gate = gates[manoeuvre.side]
             return gate if gate.margin < 0 else Verdict(*self._abort[:2])
         if not choice.wanted_side:
-            held_up = scene["speed"][0] < rules["desired_speed"] - self._mode.change_incentive
-            blocked = (gate for gate in gates.values() if held_up and gate.reason == "obstacle")
-            return next(blocked, Verdict(choice.reason))
+            blocked = [gate for gate in gates.values() if gate.reason == "obstacle"]
+            held_up = blocked and scene["speed"][0] < rules["desired_speed"] - rules["incentive"]
+            return blocked[0] if held_up else Verdict(choice.reason)
         gate, pause = gates[choice.wanted_side], manoeuvre.pause(self._seen)
         if choice.stage == EDGE and not pause:
             self._edging = may_edge(scene, choice.edge, rules)

@@ -4,10 +4,12 @@ A vehicle that drops out coasts on, and a track that begins where another ended 
 known of it.
 """
 
+from operator import attrgetter
+
 import numpy as np
 from numba import njit
 
-from drivestyle_ros.core.arrays import Flags, Floats, Record, Records
+from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints, Record, Records
 from drivestyle_ros.planning.bodies import BODY, braked, clearance, gap_between
 from drivestyle_ros.planning.guard import FASTEST, HARD_BRAKING
 from drivestyle_ros.planning.parameters import PlannerParameters
@@ -29,9 +31,15 @@ UNKNOWN_SPEED_SD = 2.0  # m/s
 ACCELERATION_NOISE, WANDER = 0.5, 0.3  # m/s2 and m/s that steady driving shows
 DRIFT_TIME = 2.5  # s over which a drift is extrapolated
 
-_MEASURED = [name for name in BODY.names or () if name in Traffic.__annotations__]
-_PREDICTED = ("p_yield", "p_change_left", "p_change_right")
-_NO_SCORES = np.zeros(0)
+_measured = attrgetter(
+    *("ids", "kind", "lane", "valid", "sized", "s", "d", "speed", "acceleration", "lateral_speed"),
+    *("length", "width", "s_sd", "d_sd", "speed_sd", "lateral_speed_sd", "age"),
+)
+_styled = attrgetter("style", "aggressiveness", "preferred_headway")
+_scored = attrgetter("front_tendency", "rear_tendency")
+_predicted = attrgetter("s_in_5s", "p_yield", "p_change_left", "p_change_right")
+_NONE = (np.zeros(0),) * 4
+_NO_STYLES = (np.zeros(0, np.uint8), *_NONE[:2])
 
 
 class Surroundings:
@@ -50,43 +58,63 @@ class Surroundings:
         predictions: Predictions | None,
     ) -> Records:
         """`ego` is the row of a vehicle with a position; `elapsed` is in seconds."""
-        seen = np.zeros(len(traffic.ids), BODY)
-        seen["id"] = traffic.ids
-        for name in _MEASURED:
-            seen[name] = getattr(traffic, name)
-        if predictions:
-            seen["mean_speed"] = (predictions.s_in_5s - traffic.s) / 5
-            for name in _PREDICTED:
-                seen[name] = getattr(predictions, name)
-        else:
-            seen["mean_speed"] = traffic.speed
-        if styles:
-            scores = (_NO_SCORES, _NO_SCORES)
-            if tendencies:
-                scores = (tendencies.front_tendency, tendencies.rear_tendency)
-            _rate(seen, styles.style, styles.aggressiveness, styles.preferred_headway, *scores)
-        road = traffic.road
-        scene = np.zeros(len(seen) + len(self._scene) + road.lanes + 1, BODY)
+        road, known = traffic.road, len(self._scene)
+        bodies = np.zeros(2 * len(traffic.ids) + known + road.lanes + 1, BODY)
+        seen, scene = bodies[: len(traffic.ids)], bodies[len(traffic.ids) :]
+        _measure(seen, *_measured(traffic))
+        _judge(
+            seen,
+            *(_styled(styles) if styles else _NO_STYLES),
+            *(_scored(tendencies) if tendencies else _NONE[:2]),
+            *(_predicted(predictions) if predictions else _NONE),
+        )
         ranges = (self.range_behind, self._given.sensor_range_ahead)
         count, furthest = _update(scene, seen, ego, self._scene, elapsed, road.edges, *ranges)
         self._scene = scene[:count]
         if not self._given.sensor_range_behind:
             self.range_behind = max(self.range_behind, furthest)
-        count = _add_unseen_leader(scene, count, traffic.gap[ego], traffic.lead_speed[ego])
-        count = _add_lane_ends(scene, count, road.edges, np.array(road.lane_ends, np.float64))
+        gap, lead_speed = traffic.gap.item(ego), traffic.lead_speed.item(ego)
+        count = _add_unseen_leader(scene, count, gap, lead_speed)
+        if road.lane_ends:
+            count = _add_lane_ends(scene, count, road.edges, np.array(road.lane_ends, np.float64))
         return scene[:count]
 
 
 @njit(cache=True)
-def _rate(
+def _measure(
+    seen: Records, ids: Ints, kind: Codes, lane: Ints, valid: Flags, sized: Flags, *numbers: Floats
+) -> None:
+    s, d, speed, acceleration, drift, length, width, s_sd, d_sd, speed_sd, drift_sd, age = numbers
+    for i, body in enumerate(seen):
+        body.id, body.kind, body.lane = ids[i], kind[i], lane[i]
+        body.valid, body.sized, body.age = valid[i], sized[i], age[i]
+        body.s, body.d, body.length, body.width = s[i], d[i], length[i], width[i]
+        body.speed, body.acceleration, body.lateral_speed = speed[i], acceleration[i], drift[i]
+        body.s_sd, body.d_sd = s_sd[i], d_sd[i]
+        body.speed_sd, body.lateral_speed_sd = speed_sd[i], drift_sd[i]
+
+
+@njit(cache=True)
+def _judge(
     seen: Records,
-    style: Records,
+    style: Codes,
     aggressiveness: Floats,
     headway: Floats,
     front_tendency: Floats,
     rear_tendency: Floats,
+    s_in_5s: Floats,
+    p_yield: Floats,
+    p_left: Floats,
+    p_right: Floats,
 ) -> None:
+    """What the other stages say of each driver. The columns of a missing result are empty."""
     for i, body in enumerate(seen):
+        body.mean_speed = body.speed
+        if len(s_in_5s):
+            body.mean_speed, body.p_yield = (s_in_5s[i] - body.s) / 5, p_yield[i]
+            body.p_change_left, body.p_change_right = p_left[i], p_right[i]
+        if not len(style):
+            continue
         body.known = style[i] != Style.UNKNOWN.value and 0 <= aggressiveness[i] <= 1
         body.preferred_headway = headway[i] if body.known else np.nan
         body.threat = _ramp(aggressiveness[i], 0.55, 0.9)

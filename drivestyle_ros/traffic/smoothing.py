@@ -72,7 +72,7 @@ class Smoother:
             lanes = self._memory.state["lane"]
             lanes[:], self._road = tracks.road.renumbered(self._road)[lanes], tracks.road
         rows, elapsed = self._memory.visit(tracks.stamp, tracks.ids)
-        columns = _smooth(
+        kind, size, (sized, valid), state, lane, ahead, near = _smooth(
             self._memory.state,
             rows,
             elapsed,
@@ -86,7 +86,10 @@ class Smoother:
             tracks.road.edges,
             self._settings,
         )
-        traffic = Traffic(tracks.stamp, tracks.ego_id, tracks.road, tracks.ids, *columns)
+        body = (tracks.ids, kind, size[0], size[1], sized)
+        traffic = Traffic(
+            tracks.stamp, tracks.ego_id, tracks.road, *body, *state, valid, lane, *ahead, *near
+        )
         self.warning = self._slip.warning(tracks)
         if self.warning:
             traffic.valid[:] = False
@@ -127,13 +130,12 @@ def _smooth(
     edges: Floats,
     parameters: Records,
 ) -> tuple[Any, ...]:
-    """Traffic's columns from `kind` on, in its order."""
+    """Traffic's columns from `kind` on, in blocks, since each array costs time to hand over."""
     settings, count = parameters[0], len(rows)
-    length, width, s, d, speed, acceleration, lateral_speed, lateral_acceleration = np.zeros(
-        (8, count)
-    )
-    s_sd, d_sd, speed_sd, lateral_speed_sd, age = np.zeros((5, count))
-    sized, valid = np.zeros((2, count), dtype=np.bool_)
+    size, state = np.zeros((2, count)), np.zeros((11, count))
+    (length, width), (sized, valid) = size, np.zeros((2, count), np.bool_)
+    s, d, speed, acceleration, lateral_speed, lateral_acceleration = state[:6]
+    s_sd, d_sd, speed_sd, lateral_speed_sd, age = state[6:]
     kind, lane = np.zeros(count, dtype=np.uint8), np.zeros(count, dtype=np.int64)
     for i, row in enumerate(rows):
         track = memory[row]
@@ -153,10 +155,8 @@ def _smooth(
         lane[i] = track.lane = lane_at(edges, d[i], track.lane, settings.lane_hysteresis)
     near = find_neighbours(s, d, lane)
     ahead = _leaders(memory, rows, elapsed, length, s, speed, near[1, 0], given_spacing, settings)
-    motion = s, d, speed, acceleration, lateral_speed, lateral_acceleration
-    sd = s_sd, d_sd, speed_sd, lateral_speed_sd
-    neighbours = near[1, 0], near[1, 1], near[0, 0], near[0, 1], near[2, 0], near[2, 1]
-    return (kind, length, width, sized, *motion, *sd, age, valid, lane, *ahead, *neighbours)
+    neighbours = np.concatenate((near[1], near[0], near[2]))
+    return kind, size, (sized, valid), state, lane, ahead, neighbours
 
 
 @njit(cache=True)
@@ -289,9 +289,10 @@ def _leaders(
     leader: Ints,
     reported: Floats,
     settings: Record,
-) -> tuple[Floats, Floats, Floats, Floats]:
+) -> Floats:
     """A reported spacing outranks a visible leader that does not match it."""
-    spacing, gap, lead_speed, time_headway = np.full((4, len(rows)), np.inf)
+    found = np.full((4, len(rows)), np.inf)
+    spacing, gap, lead_speed, time_headway = found
     for i, j in enumerate(leader):
         lead_speed[i] = np.nan
         if j != NO_VEHICLE:
@@ -309,7 +310,7 @@ def _leaders(
             track.leader_started = False
         if speed[i] > STANDSTILL:
             time_headway[i] = spacing[i] / speed[i]
-    return spacing, gap, lead_speed, time_headway
+    return found
 
 
 @njit(cache=True)
