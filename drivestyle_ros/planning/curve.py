@@ -6,7 +6,6 @@ from typing import NamedTuple
 from numba import njit
 
 CRAWL = 3.0  # m/s; below this, progress along the curve goes by distance and not by time
-TURNING_RADIUS = 6.0  # m
 LANE_WIDTH = 3.6  # m that a change of the usual duration covers
 SHORTEST = 1.0  # s
 
@@ -38,13 +37,11 @@ def across(curve: Curve, progress: float) -> tuple[float, float, float]:
 
 
 @njit(cache=True)
-def curve_to(
-    start: Curve, target: float, change_duration: float, limit: float, speed: float
-) -> Curve:
-    """It is drawn out until its acceleration is within `limit` and a car can steer it."""
+def curve_to(start: Curve, target: float, change_duration: float, limit: float) -> Curve:
+    """It is drawn out until its acceleration is within `limit`."""
     share = min(abs(target - start.d) / LANE_WIDTH, 1.0)
     duration = max(change_duration * math.sqrt(max(share, 0.25)), SHORTEST)
-    limit = max(min(limit, max(speed, CRAWL) ** 2 / TURNING_RADIUS), abs(start.bend))
+    limit = max(limit, abs(start.bend))
     for _ in range(30):
         curve, peak = Curve(start.d, start.rate, start.bend, target, duration), 0.0
         for u in range(1, 20):

@@ -1,6 +1,7 @@
 """When the advised motion would end in a collision, the way out that does least harm."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from drivestyle_ros.core.arrays import Record, Records
@@ -13,6 +14,8 @@ OFF_CENTRE, NEW_LANE = 0.1, 0.2  # the same for holding the line, and for an unp
 UNRESPONSIVE = 0.1  # chance that a follower does not brake at all
 WORTH_IT = 0.5  # m/s by which another way must do less harm
 
+type Lane = tuple[int, float, bool]  # its number, its d, and whether the guard refuses it
+
 
 class Way(NamedTuple):
     lane: int  # 0 holds the present line
@@ -23,22 +26,21 @@ class Way(NamedTuple):
 
 
 def least_harmful(
-    scene: Records, advised: Way, lanes: list[tuple[int, float, bool]], rules: Record
+    scene: Records, advised: Way, lanes: Callable[[], list[Lane]], rules: Record
 ) -> tuple[Way, int]:
     """The way to take, and the place of the body that `advised` would hit, or 0.
 
-    `lanes` are those that the ego may make for: number, d and whether the guard refuses it.
+    `lanes` gives those that the ego may make for.
     """
     feared, threat = harm(scene, advised.motion, RESPONSE)
     best, least = advised, math.inf
-    speed, duration = scene["speed"].item(0), rules["change_duration"]
-    for lane, d, refused in lanes if threat else ():
+    for lane, d, refused in lanes() if threat else ():
         if refused and lane and not scene["valid"][threat]:
             continue  # a guess never opens a gap
         unplanned = lane not in (scene["lane"].item(0), advised.lane)
         price = OFF_CENTRE if not lane else REFUSED_GAP if refused else NEW_LANE * unplanned
-        gentle = curve_to(advised.curve, d, duration, rules["lateral_acceleration"], speed)
-        sharp = curve_to(advised.curve, d, 0.0, rules["swerving"], speed)
+        gentle = curve_to(advised.curve, d, rules["change_duration"], rules["lateral_acceleration"])
+        sharp = curve_to(advised.curve, d, 0.0, rules["swerving"])
         ways = ((sharp, ADVISED), (sharp, UNBRAKED), (gentle, BRAKING))
         for curve, manner in ways:
             way = Way(lane, curve, manner, *drive(scene, curve, math.inf, 0.0, rules, manner))

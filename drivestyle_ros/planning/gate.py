@@ -37,7 +37,7 @@ def ordinary_move(
     ego = scene[0]
     start = Curve(ego.d, ego.possible_drift, 0.0, ego.d, 0.0)
     limit = min(ORDINARY_LATERAL_ACCELERATION, rules.cornering)
-    curve = curve_to(start, target, ORDINARY_CHANGE, limit, ego.speed)
+    curve = curve_to(start, target, ORDINARY_CHANGE, limit)
     motion, _ = drive(scene, curve, math.inf, 0.0, rules, ORDINARY)
     found = tightest_gap(scene, motion, target, side_room, begun, rules, sds)
     return found, range_needed(scene, motion, target)

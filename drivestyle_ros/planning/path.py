@@ -30,7 +30,7 @@ class Path:
         rest, self._offsets = _resume(self._curve, self._points, scene, elapsed)
         if abs(rest.target - target) < 0.01 and rest.duration > 0.5:
             return rest
-        return curve_to(rest, target, duration, limit, scene["speed"].item(0))
+        return curve_to(rest, target, duration, limit)
 
     def publish(self, curve: Curve, motion: Records) -> list[Floats]:
         """Plan's arrays at TIMES, for a motion along a curve that starts as that of `steer` did."""

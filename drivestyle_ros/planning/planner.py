@@ -10,7 +10,7 @@ from drivestyle_ros.planning.bodies import STEP, TIMES
 from drivestyle_ros.planning.candidates import EDGE, GO
 from drivestyle_ros.planning.choice import Choice, Situation
 from drivestyle_ros.planning.curve import CRAWL
-from drivestyle_ros.planning.escape import Way, least_harmful
+from drivestyle_ros.planning.escape import Lane, Way, least_harmful
 from drivestyle_ros.planning.gate import Gate, may_edge, may_go_on
 from drivestyle_ros.planning.lanes import usable_lanes
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, SIDES, Manoeuvre, Phase
@@ -277,11 +277,15 @@ class Planner:
     ) -> tuple[Way, Verdict]:
         """The guard has the last word: a motion that would hit something gives way to an escape."""
         d = scene["d"].item(0)
-        lanes = [(lane, road.centre(lane), False)] if lane else []
-        if lane and scene["valid"][0] and self._command != "veto":
-            beside = [side for side in _SIDE if _exists(road, lane + side, scene)]
-            lanes += [(lane + k, road.centre(lane + k), not gates[k].clear) for k in beside]
-        way, threat = least_harmful(scene, advised, [*lanes, (0, d, True)], rules)
+
+        def lanes() -> list[Lane]:
+            found = [(lane, road.centre(lane), False)] if lane else []
+            if lane and scene["valid"][0] and self._command != "veto":
+                beside = [side for side in _SIDE if _exists(road, lane + side, scene)]
+                found += [(lane + k, road.centre(lane + k), not gates[k].clear) for k in beside]
+            return [*found, (0, d, True)]
+
+        way, threat = least_harmful(scene, advised, lanes, rules)
         if way is not advised:
             why = self._abort = Verdict(ESCAPE, scene["id"].item(threat))
             self._edging, self._choice, self._unbraked = False, Choice(), way.manner == UNBRAKED
