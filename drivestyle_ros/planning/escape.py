@@ -49,3 +49,11 @@ def least_harmful(
             if found < feared - WORTH_IT and total < least:
                 best, least = way, total
     return best, threat
+
+
+def could_stay(scene: Records, rules: Record) -> bool:
+    """Whether the ego can hold its line unharmed, with no more than ordinary braking."""
+    d = scene["d"].item(0)
+    motion, _ = drive(scene, Curve(d, 0.0, 0.0, d, 0.0), math.inf, 0.0, rules, ADVISED)
+    gentle = motion["acceleration"].min() >= -rules["braking"]
+    return bool(gentle and not harm(scene, motion, RESPONSE)[1])

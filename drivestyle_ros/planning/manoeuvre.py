@@ -53,6 +53,9 @@ class Manoeuvre:
         """The lane that the ego last left, or 0, and the seconds since."""
         return self._crossed[0], (stamp - self._crossed[1]) / SECOND
 
+    def has_moved(self, d: float) -> bool:
+        return (self._start_d - d) * self.side > MOVED
+
     def start(self, side: int, motive: str, d: float, duration: float) -> None:
         self.phase, self._waited = Phase.STARTING, 0.0
         self.side, self.motive, self._start_d, self.duration = side, motive, d, duration
@@ -91,7 +94,7 @@ class Manoeuvre:
             return (RIGHT if lane > origin else LEFT) if changed else 0
         waited = self._waited
         to_line = (d - road.boundaries[min(origin, target)]) * self.side
-        moved = (self._start_d - d) * self.side > MOVED
+        moved = self.has_moved(d)
         across = lane == target or (moved and to_line < NO_RETURN)
         if self.phase is Phase.ABORTING:
             back = not moved or abs(d - road.centre(origin)) < ARRIVED

@@ -10,7 +10,7 @@ from drivestyle_ros.planning.bodies import STEP, TIMES
 from drivestyle_ros.planning.candidates import EDGE, GO
 from drivestyle_ros.planning.choice import Choice, Situation
 from drivestyle_ros.planning.curve import CRAWL
-from drivestyle_ros.planning.escape import Lane, Way, least_harmful
+from drivestyle_ros.planning.escape import Lane, Way, could_stay, least_harmful
 from drivestyle_ros.planning.gate import Gate, may_edge, may_go_on
 from drivestyle_ros.planning.lanes import usable_lanes
 from drivestyle_ros.planning.manoeuvre import LEFT, RIGHT, SIDES, Manoeuvre, Phase
@@ -205,7 +205,7 @@ class Planner:
             return Verdict("committed")
         if manoeuvre.phase is Phase.STARTING:
             gate = gates[manoeuvre.side]
-            if manoeuvre.escaping and gate.reason != "vetoed":
+            if manoeuvre.escaping and self._still_escapes(scene, gate, rules):
                 return Verdict(ESCAPE, self._abort.vehicle_id)
             if SIDES.get(self._command) == -manoeuvre.side:
                 gate = Verdict("countermanded")
@@ -247,6 +247,11 @@ class Planner:
             return gate.because("ego_changing")
         manoeuvre.start(choice.side, choice.reason, d, self._mode.change_duration)
         return gate.because(choice.reason)
+
+    def _still_escapes(self, scene: Records, gate: Verdict, rules: Record) -> bool:
+        """A refused gap is given up once the threat has gone, unless the ego is on its way."""
+        under_way = gate.clear or self._manoeuvre.has_moved(scene["d"].item(0))
+        return gate.reason != "vetoed" and (under_way or not could_stay(scene, rules))
 
     def _advised(self, scene: Records, road: Road, elapsed: float, rules: Record) -> Way:
         manoeuvre, choice = self._manoeuvre, self._choice

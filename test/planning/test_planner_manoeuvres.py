@@ -118,6 +118,15 @@ def test_a_request_to_go_back_does_not_wait():
     assert drive(planner, [moving_left(4.5)], 4.5, 5)[-1].action == "change_right"
 
 
+def test_an_escape_into_a_refused_gap_ends_with_its_threat():
+    def cars(time):
+        return [EGO, behind(8), Car(5, 2 if time < 0.25 else 4, 40.0, speed=0.0)]
+
+    decisions = drive(Planner(), cars, 0, 1)
+    assert (decisions[0].reason, decisions[0].left_permitted) == ("escape", True)
+    assert (decisions[-1].action, decisions[-1].left_permitted) == ("abort", False)
+
+
 def test_it_gives_way_to_an_aggressive_tailgater_only():
     def actions(parameters=None, **driver):
         cars = [replace(EGO, lane=1), behind(18, **driver)]
