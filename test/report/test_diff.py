@@ -1,7 +1,10 @@
 """drivestyle diff."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -42,6 +45,16 @@ def run(capsys):
         return status, "".join(capsys.readouterr())
 
     return command
+
+
+def test_text_that_the_locale_lacks_is_escaped(pair):
+    calm = drive(2)
+    folders = pair({"Köln": calm}, {"Köln": decided(calm, action="abort")})
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": ""}
+    command = [sys.executable, "-m", "drivestyle_ros", "diff", *folders]
+    done = subprocess.run(command, env=ascii_only, capture_output=True, check=False)
+    assert rb"K\xf6ln" in done.stdout
+    assert not done.stderr
 
 
 def test_a_refusal_comes_with_its_span_reasons_gap_styles_and_parameters(tmp_path, run):

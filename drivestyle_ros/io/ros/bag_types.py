@@ -44,7 +44,9 @@ _LAYOUTS = {
 @cache
 def known_types() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    texts = {f"{PACKAGE}/msg/{name}": (MESSAGES / f"{name}.msg").read_text() for name in _OWN}
+    texts = {
+        f"{PACKAGE}/msg/{name}": (MESSAGES / f"{name}.msg").read_text("utf-8") for name in _OWN
+    }
     texts |= {name: layout.replace(", ", "\n") for name, layout in _LAYOUTS.items()}
     parsed: dict[str, Any] = {}
     for name, text in texts.items():
