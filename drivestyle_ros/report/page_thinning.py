@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
@@ -109,11 +112,20 @@ def _pieces(file: IO[bytes], header: bytes) -> Iterator[pl.DataFrame]:
     """Runs of rows of one recording and time. A frame that straddles two blocks gives two."""
     schema = read_results(header).schema
     yield pl.DataFrame(schema={"rows": pl.UInt32, "recording": str, "time": float, "end": int})
-    start = len(header)
-    for block in iter(lambda: whole_lines(file.read(BLOCK_BYTES) + file.readline()), b""):
-        keys = pl.read_csv(block, has_header=False, schema=schema, columns=[0, 1])
-        runs = keys.select(pl.struct(pl.all()).rle().alias("run")).unnest("run").unnest("value")
-        line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
-        ends = start + line_ends[runs["len"].cum_sum().to_numpy() - 1]
-        yield runs.rename({"len": "rows"}).with_columns(end=ends)
-        start += len(block)
+    bounds, size = [len(header)], os.fstat(file.fileno()).st_size
+    while bounds[-1] < size:
+        bounds.append(file.seek(bounds[-1] + BLOCK_BYTES) + len(file.readline()))
+    with ThreadPoolExecutor(2) as threads:
+        for runs in threads.map(partial(_runs, file.fileno(), schema), pairwise(bounds)):
+            yield from runs
+
+
+def _runs(file: int, schema: pl.Schema, place: tuple[int, int]) -> list[pl.DataFrame]:
+    start, end = place
+    if not (block := whole_lines(os.pread(file, end - start, start))):
+        return []
+    keys = pl.read_csv(block, has_header=False, schema=schema, columns=[0, 1])
+    runs = keys.select(pl.struct(pl.all()).rle().alias("run")).unnest("run").unnest("value")
+    line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+    ends = start + line_ends[runs["len"].cum_sum().to_numpy() - 1]
+    return [runs.rename({"len": "rows"}).with_columns(end=ends)]

@@ -153,7 +153,7 @@ class Assembler:
     def _recording(self, name: str, fit: lanes.Fit, **others: Any) -> Recording:
         order = fit.rows["stamp"].to_numpy().argsort(kind="stable")
         keys = ("stamp", "id", "kind", *MEASURES)
-        columns: list[Any] = [fit.rows[key].to_numpy()[order] for key in keys]
+        columns: list[Any] = [column.to_numpy(writable=True) for column in fit.rows[keys][order]]
         made = Recording(name, fit.road, *columns, **others)
         if (crowd := np.diff(made.frame_bounds()).max()) > MAX_VEHICLES:
             file = self.account.file

@@ -1,6 +1,7 @@
 """The one reader of tables."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -61,11 +62,18 @@ def read_chunks(
     numeric = [k for item, k in positions.items() if item.kind is not str and not item.lenient]
     decimal, rows = decimal_mark(path, header, numeric), 0
     widths = [len(row) for row in header.sample] or [0]
-    width, first = len(header.names), header.skip + 1
+    width = len(header.names)
     least = 1 if ragged else min(median_low(widths) if widths[2:] else width, width)
     fields = sorted({0, *positions.values(), *range(least, max(width, *widths) + 2)})
-    for text in _blocks(path, header.skip, losses):
-        cells, first = _cells(path, text, first, header.separator, fields)
+    cuts = Account(str(path))  # the other thread's, so that the order of the notes is fixed
+
+    def split() -> Iterator[pl.DataFrame]:
+        first = header.skip + 1
+        for text in _blocks(path, header.skip, cuts):
+            cells, first = _cells(path, text, first, header.separator, fields)
+            yield cells
+
+    for cells in _ahead(split()):
         cells = _whole_rows(path, cells, header, least, losses)
         losses.rows += len(cells)
         place = partial(_place, path, cells[LINE])
@@ -75,6 +83,7 @@ def read_chunks(
         check_rows(path, rows := rows + len(chunk))
         if len(chunk):
             yield chunk
+    losses.add(cuts)
     if not rows:
         raise InputError(f"{path}: no complete row of data")
 
@@ -92,6 +101,15 @@ def read_parquet(path: Path) -> pl.DataFrame:
 def check_rows(path: Path, rows: int) -> None:
     if rows > MAX_ROWS:
         raise InputError(f"{path}: more than {MAX_ROWS:,} rows, the limit; split the file")
+
+
+def _ahead(chunks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Each is made in another thread while the one before is used."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = thread.submit(next, chunks, None)
+            yield chunk
 
 
 def _place(path: Path, lines: pl.Series, row: int) -> str:
