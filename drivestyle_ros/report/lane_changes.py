@@ -12,7 +12,7 @@ from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.verdict import CLEAR
 from drivestyle_ros.report.frames import Columns, PackedFrame
 from drivestyle_ros.report.second_opinion import guard_says
-from drivestyle_ros.report.vehicles import time_to_collision, tracked_time
+from drivestyle_ros.report.vehicles import side_by_side, time_to_collision, tracked_time
 from drivestyle_ros.style.result import STYLE_NAMES, Style
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
 
@@ -29,7 +29,7 @@ STANDSTILL = 0.1  # m/s
 _HISTORY = LONGEST_HALF + GUARD_WATCHES
 _KEPT = (
     *("stamp", "vehicle_id", "kind", "age", "valid", "lane", "s", "d", "speed", "lateral_speed"),
-    *("length", "style", "aggressiveness", "leader_id", "gap"),
+    *("length", "width", "style", "aggressiveness", "leader_id", "gap"),
 )
 
 Stamp = NewType("Stamp", int)
@@ -290,6 +290,7 @@ def _follower(window: _Window, changer: Ints, row: int, follower: int) -> dict[s
     front, rear = changer[front], own[rear]
     ttc = time_to_collision(gap(front, rear), speed[rear] - speed[front])
     in_line = (front >= row) & (rows["lane"][front] == rows["lane"][rear])
+    in_line &= ~side_by_side(rows, front, rear)
     values["follower_min_time_to_collision"] = np.fmin.reduce(ttc[in_line], initial=np.nan)
     return values
 

@@ -5,7 +5,7 @@ from typing import get_type_hints
 
 import numpy as np
 
-from drivestyle_ros.core.arrays import Floats, Ints
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.report.frames import PREDICTED, Columns, PackedFrame, joined
 from drivestyle_ros.style.result import OBSERVED, Styles
 from drivestyle_ros.style.traits import TRAITS
@@ -39,6 +39,12 @@ def time_to_collision(gap: Floats, closing_speed: Floats) -> Floats:
     return np.divide(gap, closing_speed, out=np.full(len(gap), np.nan), where=closing)
 
 
+def side_by_side(rows: Columns, one: Ints | slice, other: Ints) -> Flags:
+    """Whether two bodies leave room to pass each other, as they can within a lane."""
+    d, width = rows["d"], rows["width"]
+    return np.abs(d[one] - d[other]) > (width[one] + width[other]) / 2
+
+
 def tracked_time(elapsed: Ints, age: Floats) -> Floats:
     """The seconds since an id's last row, or 0 if its track has begun again since."""
     seconds = elapsed / SECOND
@@ -55,6 +61,9 @@ def _following(columns: Columns, frame_starts: Ints) -> Columns:
     valid = columns["valid"] > 0
     gap = np.where(np.isfinite(gap), gap, np.nan)
     closing = np.where(valid & (valid[ahead] | ~tracked), columns["speed"] - lead_speed, np.nan)
+    passing = tracked & side_by_side(columns, slice(None), ahead)
+    closing[passing] *= 0
+    valid &= ~(passing & (gap <= 0))  # abreast, neither follows the other
     ttc = time_to_collision(gap, closing)
     apart = (gap > 0) & (closing <= SAME_SPEED)
     return {

@@ -77,6 +77,21 @@ def test_a_follower_is_not_named_across_a_vehicle_without_a_track():
     assert replay(table.drop(columns="spacing")).lane_changes["follower_id"].to_list() == [2]
 
 
+@pytest.mark.parametrize(("offset", "collide"), [(1.2, True), (1.4, False)])
+def test_a_motorcycle_that_has_room_to_pass_within_the_lane_is_in_no_conflict(offset, collide):
+    time = np.arange(40) / 10
+    tracks = {1: (15, 10, -1.0, 1.8), 2: (0, 14, -1.0 - offset, 0.8)}
+    table = pd.concat(
+        pd.DataFrame({"time": time, "id": k, "s": s + v * time, "speed": v, "d": d, "width": width})
+        for k, (s, v, d, width) in tracks.items()
+    )
+    rear = replay(table, InputOptions(lane_widths="3.6")).drivers.row(1, named=True)
+    assert (rear["time_critical"] > 2) == collide
+    assert (rear["min_time_to_collision"] is not None) == collide
+    assert (rear["max_deceleration_to_avoid_crash"] > 0) == collide
+    assert collide or rear["min_time_headway"] > CAR_LENGTH / 14
+
+
 def test_the_lane_changes_are_ngsim_s_without_those_that_only_touch_the_line(scenes):
     raw, results = scenes
 

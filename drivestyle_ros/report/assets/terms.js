@@ -60,7 +60,7 @@ const GLOSSARY = {
     gap: ["gap", METRES, "The free road between two vehicles, bumper to bumper; negative when they are side by side."],
     time_headway: ["time headway", TIME, "The time that its front needs to reach where its leader's front is now."],
     mean_time_headway: ["mean headway", TIME, "Its mean time headway while following, which is at under 3 s."],
-    time_to_collision: ["time to collision", TIME, "Until it would hit its leader if neither changed speed. It has none unless it is closing."],
+    time_to_collision: ["time to collision", TIME, "Until it would hit its leader if neither changed speed. It has none unless it is closing, with no room to pass."],
     min_time_to_collision: ["least time to collision", TIME, "Its closest call with a leader. Under 3 s counts as critical."],
     deceleration_to_avoid_crash: ["braking needed", RATE, "The steady deceleration that would just avoid hitting its leader."],
   },
