@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,10 +49,11 @@ class Recording:
         return np.flatnonzero(begins)
 
     def frames(self) -> Iterator[Tracks]:
-        bounds = self.frame_bounds().tolist()
+        starts = self.frame_bounds()
+        bounds, stamps = starts.tolist(), self.stamps[starts[:-1]].tolist()
         columns = [getattr(self, name) for name in ("ids", "kind", *MEASURES)]
-        for rows in map(slice, bounds, bounds[1:]):
-            stamp = int(self.stamps[rows.start])
-            k = bisect_right(self.roads, stamp, key=itemgetter(0))
-            road = self.roads[k - 1][1] if k else self.road
+        since = [stamp for stamp, _ in self.roads]
+        roads = [self.road, *(road for _, road in self.roads)]
+        for stamp, rows in zip(stamps, map(slice, bounds, bounds[1:]), strict=True):
+            road = roads[bisect_right(since, stamp)]
             yield Tracks(stamp, self.ego_id, road, *[column[rows] for column in columns])

@@ -12,6 +12,7 @@ from drivestyle_ros.style.traits import TRAITS
 from drivestyle_ros.traffic.frames import Kind
 
 FOLLOWING, CRITICAL = 3.0, 3.0  # s of time headway, and of time to collision
+UNCOUNTED = -1  # lane changes of a vehicle that was never in a known lane
 
 _BELIEFS = ("p_aggressive", "p_ordinary", "p_conservative", "aggressiveness")
 _TENDENCIES = ("front_tendency", "rear_tendency")
@@ -57,6 +58,7 @@ class Drivers:
         held[Style.UNKNOWN] = 0
         judged = held.sum(axis=0)
         changed = np.array([self._places[id_] for id_ in changers.tolist()], np.int64)
+        counts = np.bincount(changed, minlength=len(judged))
         columns = {
             "vehicle_id": np.array(list(self._places), np.int64),
             **{name: kept[name] for name in ("kind", "length", "first_time", "last_time")},
@@ -68,7 +70,7 @@ class Drivers:
             "time_tracked": kept["time_tracked"],
             "time_judged": judged,
             **{name: kept[name] for name in ("time_following", "time_critical", "distance")},
-            "lane_changes": np.bincount(changed, minlength=len(judged)),
+            "lane_changes": np.where(kept["lane"] > 0, counts, UNCOUNTED),
             "mean_speed": _ratio(kept["distance"], kept["time_tracked"]),
             "mean_time_headway": _ratio(kept["time_headway"], kept["time_following"]),
             "min_time_headway": kept["min_time_headway"],
@@ -105,6 +107,7 @@ class Drivers:
 
     def _add_extremes(self, rows: Columns, place: Ints) -> None:
         np.fmin.at(self._column("min_time_headway", np.nan), place, rows["time_headway"])
+        np.maximum.at(self._column("lane", 0), place, rows["lane"])
         needed = rows["deceleration_to_avoid_crash"]
         np.fmax.at(self._column("max_deceleration", np.nan), place, needed)
         closest = self._best("closeness", -rows["time_to_collision"], place)

@@ -12,7 +12,7 @@ from drivestyle_ros.braking.result import BrakeEvent
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.prediction.result import Predictions
-from drivestyle_ros.report.drivers import Drivers
+from drivestyle_ros.report.drivers import UNCOUNTED, Drivers
 from drivestyle_ros.report.frames import Columns, Frame, PackedFrame
 from drivestyle_ros.report.lane_changes import NEVER, LaneChange, LaneChanges, Stamp
 from drivestyle_ros.report.vehicles import WORKING, vehicle_columns
@@ -157,6 +157,8 @@ class Tabulator:
         if (words := _CODES.get(name)) is not None:
             return words[np.where(values < len(words), values, 0)].alias(name)
         series = pl.Series(name, values)
+        if name == "lane_changes":
+            return series.set(pl.Series(values == UNCOUNTED), None)
         if name.endswith("_id"):
             series = series.set(pl.Series(values == NO_VEHICLE), None)
             return series.cast(pl.String).replace(self._names) if self._names else series

@@ -126,6 +126,12 @@ def test_data_with_only_lanes_has_all_its_changes_and_no_made_up_duration(data):
     assert ours["duration"].isna().all()
 
 
+def test_where_no_lane_is_known_no_count_of_changes_is_made_up():
+    table = pd.DataFrame({"time": np.arange(20) / 10, "id": 1, "d": -1.8}).eval("s = 20 * time")
+    assert replay(table).to_pandas().drivers["lane_changes"].isna().all()
+    assert replay(table, InputOptions(lane_widths="3.6")).drivers["lane_changes"].to_list() == [0]
+
+
 def test_the_guard_says_what_it_says_when_the_changer_is_the_ego(scenes, data):
     changes = scenes[1].lane_changes.query("recording == 'us101_22' and to_lane < 6")
     changes = changes.drop_duplicates("guard_reason")
