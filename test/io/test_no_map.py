@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,7 @@ from drivestyle_ros.io.parameters import (
     SceneParameters,
 )
 from drivestyle_ros.io.recording import Recording
-from drivestyle_ros.io.ros.vehicle_adapter import VehicleAdapter
+from drivestyle_ros.io.ros.vehicle_adapter import NO_WAY, VehicleAdapter
 from drivestyle_ros.io.sensors import lanes
 from drivestyle_ros.io.sensors.objects import LaneLine, SensedObject
 from drivestyle_ros.io.sensors.vehicle_frame import VehicleFrame
@@ -124,6 +125,39 @@ def test_with_no_lines_a_lane_must_be_both_given_and_driven_in():
     assert permitted(frames, **THREE_LANES) == (True, False, "")
     assert permitted(frames, lane_widths="3.5,3.5", ego_lane=1) == (False, False, "")
     assert permitted(frames, lane_widths="3.5,3.5,3.5") == (False, False, lanes.NO_LANES)
+
+
+def test_with_no_lines_a_car_two_lanes_away_counts_if_it_is_wide_or_drifts_nearer():
+    scene, four = made_up(3, (35, -8.75, 28), (2, -12.45, 25)), {"lane_widths": "3.5,3.5,3.5,3.5"}
+    beyond, time = scene.ids == 2, (scene.stamps - scene.stamps[0]) / SECOND
+    wide = replace(scene, width=np.where(beyond, 2.55, scene.width))
+    drifting = replace(scene, d=scene.d + beyond * 0.6 * np.maximum(time - 2.2, 0))
+    found = [
+        permitted(sensed(each, "straight", camera=False), **four, ego_lane=2)[1]
+        for each in (scene, wide, drifting)
+    ]
+    assert found == [True, False, False]
+
+
+def test_with_no_lines_a_slow_ego_relies_on_no_follower_that_may_be_in_another_lane():
+    def left(d):
+        scene = made_up(3, (-40, d, 25), (30, -1.75, 25), (50, -5.25, 25), (15, -8.75, 25))
+        slow = replace(
+            scene, s=scene.s - 17 * (scene.stamps / SECOND - 100), speed=scene.speed - 17
+        )
+        return permitted(sensed(slow, "straight", camera=False), **THREE_LANES)[0]
+
+    assert (left(-1.75), left(-2.85)) == (True, False)
+
+
+def test_with_no_lines_nothing_is_permitted_while_the_ego_s_own_lane_is_in_doubt():
+    def left(*across):
+        cars = [(30 + 6 * k, d, 27) for k, d in enumerate(across)]
+        return permitted(sensed(made_up(3, *cars), "straight", camera=False), **THREE_LANES)[0]
+
+    assert left(-1.75, -5.25, -8.75)
+    assert not left(-1.75, -3.5, -7.0, -7.0), "the traffic does not agree where the lanes are"
+    assert not left(*[-0.55, -4.05, -7.55] * 2), "the ego is near a line"
 
 
 def test_a_camera_that_goes_blind_permits_nothing_even_where_traffic_drives():
@@ -234,6 +268,20 @@ def test_the_line_puts_the_road_where_it_is_although_lines_and_odometry_are_olde
         elif number % 3 == 0:
             adapter.on_odometry(motion)
             adapter.on_lane_lines(lines)
+
+
+def test_there_is_no_line_to_steer_by_once_nothing_shows_the_road():
+    adapter, frames = VehicleAdapter(SceneParameters(), OBJECT_ARRAY), []
+    for number, seen in enumerate(sensed(made_up(4), "bend", camera=True)):
+        motion, lines, objects = seen_from_the_vehicle(*seen, OBJECT_ARRAY, TWISTS[0])
+        adapter.on_odometry(motion)
+        if number < 5:
+            adapter.on_lane_lines(lines)
+        adapter.on_objects(objects)
+        frames.append(adapter.local_line().frame_id)
+    assert (frames[0], frames[10], frames[-1]) == ("base_link", "base_link", "road")
+    assert np.ravel(adapter.local_line().to_map(120.0, -2.0)) == pytest.approx([120, -2, 0])
+    assert NO_WAY in adapter.warning
 
 
 def test_what_is_missing_or_in_another_frame_is_named():

@@ -13,11 +13,12 @@ from drivestyle_ros.io.ros.history import History
 from drivestyle_ros.io.ros.objects import frame_of, lane_line, listed_objects, own_motion
 from drivestyle_ros.io.sensors.objects import LaneLine
 from drivestyle_ros.io.sensors.vehicle_frame import VehicleFrame
-from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks
+from drivestyle_ros.traffic.frames import NO_VEHICLE, ROAD_FRAME, Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 from drivestyle_ros.traffic.road import Road
 
 LINES_TIMEOUT = 0.3  # s
+NO_WAY = "neither lines nor traffic show the road ahead, so there is no trajectory to steer by"
 _LINE_STRIP, _ADD = 4, 0  # of visualization_msgs/Marker
 
 
@@ -83,13 +84,20 @@ class VehicleAdapter:
             stamp, objects, motion.speed, motion.yaw_rate, lines, motion.sideways
         )
         self.why_no_ego = "the ego reverses" * (tracks.ego_id == NO_VEHICLE)
-        self.warning, self._used = self._frame.warning, used
+        warnings = self._frame.warning, NO_WAY * (not self._frame.knows_the_way)
+        self.warning, self._used = "; ".join(filter(None, warnings)), used
         return tracks
 
     def local_line(self) -> ReferenceLine | None:
-        """The last frame's, in the odometry's frame or else in the vehicle's at that stamp."""
+        """The last frame's, in the odometry's frame or else in the vehicle's at that stamp.
+
+        A course that is only a guess is not told: plans then stay in the road frame.
+        """
         if not (self._used and (line := self._frame.line)):
             return None
+        if not self._frame.knows_the_way:
+            ends = [(line.start, 0), (line.start + line.length, 0)]
+            return ReferenceLine(ends, ROAD_FRAME, line.start)
         (age, motion), points = self._used, line.points @ (1, 1j)
         if motion.frame not in ("", self._frame_id):
             shift, turn = motion.after(age)

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivestyle_ros.core.arrays import Flags, Floats
+from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.errors import InputError
-from drivestyle_ros.planning.guard import FASTEST, HARD_BRAKING, R79_BRAKING
+from drivestyle_ros.io.sensors.objects import EGO_ID
+from drivestyle_ros.planning.guard import FASTEST, HARD_BRAKING, R79_BRAKING, SIDE_ROOM, unseen_gap
+from drivestyle_ros.planning.surroundings import LEAST_RANGE_BEHIND
 from drivestyle_ros.traffic.frames import SECOND
 from drivestyle_ros.traffic.neighbours import NOMINAL_LANE_WIDTH
 from drivestyle_ros.traffic.road import LaneType, Road
@@ -20,7 +22,13 @@ SAME_LINE = 1.0  # m; nearer lines are one, such as a double line
 STEADY = 0.15  # m by which a boundary must be off to be moved; each move bends the planned path
 CENTRING = 5.0  # s over which lanes with no lines settle on where the traffic drives
 SURE = 0.5  # m, SD of d at which a vehicle says little of where its lane is
-BESIDE = (2.3, 3.3)  # m from a lane's centre; the guard may or may not count a car there as in it
+MISLAID = 0.9  # m by which lanes with no lines can be off
+PASSING = SIDE_ROOM + 0.2  # m that the guard leaves beside a car, with a tracker's usual noise
+SHIELDS = 1.4  # m from a lane's centre, within which a follower keeps unseen cars away
+AGREED = 0.35  # length of the traffic's mean vote, below which it scatters by more than MISLAID
+HYSTERESIS = 0.5  # m past a line, by which the smoother has changed a vehicle's lane
+CHANGING = 0.5  # m/s across the road
+DRIFT_TIME, MERGING = 0.5, 0.25  # s over which a drift is measured, and m/s that may begin a merge
 IN_LANE = 1.2  # m from a lane's centre
 WITNESS_RANGE = 100.0  # m
 DRIVING = 1.0  # m/s
@@ -43,8 +51,10 @@ class Marking(NamedTuple):
 
 
 class Others(NamedTuple):
+    ids: Ints
     ahead: Floats  # m along the road from the ego
     d: Floats
+    spread: Floats  # m; half of its width and the ego's together
     speed: Floats
     doubt: Floats  # SD of d
     is_vehicle: Flags
@@ -61,11 +71,12 @@ class Lanes:
         self.first_d = self._given.centre(ego_lane) if ego_lane else 0.0
         self.road = Road()
         self.warning = ""
-        self._watched, self._shift, self._votes = 0.0, 0.0, 0j  # of `_lay_under`
+        self._watched, self._shift, self._votes, self._voters = 0.0, 0.0, 0j, 0.0  # of `_lay_under`
         self._lines: tuple[int, list[Marking]] | None = None  # the last that held the ego's lane
         self.has_camera, self._dashes_seen = has_camera, False
         self._traffic, self._oncoming = _Sightings(WITNESS_LASTS), _Sightings(ONCOMING_LASTS)
         self._doubted = _Sightings(DOUBT_LASTS)
+        self._lately: dict[int, float] = {}  # each object's d, about DRIFT_TIME ago
 
     def update(
         self,
@@ -97,10 +108,20 @@ class Lanes:
 
         self._traffic.add(stamp, driving)
         self._oncoming.add(stamp, others.d[sure & (others.speed < -5 * DRIVING)])
-        self._doubted.add(stamp, centres[_in_doubt(centres, d, speed, others, bool(lines))])
+        matters = _matter(speed, others)
+        doubted = _may_hide(centres, others)[:, matters].any(axis=1)
+        if not self.has_camera:
+            drift = self._drift(elapsed, [EGO_ID, *others.ids.tolist()], np.append(d, others.d))
+            doubted |= _may_touch(centres, d, others, drift[1:])[:, matters].any(axis=1)
+            doubted |= _may_be_unshielded(centres, speed, others)
+            doubted |= _may_be_miscounted(self._edges, d, drift[0])
+            doubted |= abs(self._votes) < AGREED * self._voters
+        self._doubted.add(stamp, centres[doubted])
         types = (
             list(self._given.lane_types) if self._declared else [LaneType.DRIVING] * len(centres)
         )
+        # The planner may still count the ego in the lane before, and this one as the next.
+        astride = not self.has_camera and _to_line(self._edges, d) < HYSTERESIS
         for lane, centre in enumerate(centres.tolist()):
             # A camera that has lost its lines may have lost a solid one.
             if self.has_camera:
@@ -108,7 +129,11 @@ class Lanes:
             else:
                 vouched = self._traffic.has(centre)
             feared = self._oncoming.has(centre) or self._doubted.has(centre)
-            if lane != own and types[lane] == LaneType.DRIVING and (feared or not vouched):
+            if (
+                (lane != own or astride)
+                and types[lane] == LaneType.DRIVING
+                and (feared or not vouched)
+            ):
                 types[lane] = LaneType.UNKNOWN
         self.warning = self._warning(lines)
         self.road = self._road(tuple(map(int, types)))
@@ -131,13 +156,20 @@ class Lanes:
         turn = 2 * math.pi / -np.diff(self._edges).mean()
         centres = _centres(self._edges)
         off = d - centres[np.abs(d[:, None] - centres).argmin(axis=1)] + self._shift
-        votes = np.exp(1j * turn * off - (doubt / SURE) ** 2).sum()
-        self._votes = self._votes * math.exp(-elapsed / CENTRING) + votes * elapsed
+        votes, kept = np.exp(1j * turn * off - (doubt / SURE) ** 2), math.exp(-elapsed / CENTRING)
+        self._votes = self._votes * kept + votes.sum() * elapsed
+        self._voters = self._voters * kept + np.abs(votes).sum() * elapsed
         self._watched += elapsed
         # The first votes are few, and must not carry the ego out of the lane that it began in.
         near = self._shift if self._watched > CENTRING else 0.0
         shift = near + cmath.phase(self._votes * cmath.rect(1, -turn * near)) / turn
         self._edges, self._shift = self._edges + shift - self._shift, shift
+
+    def _drift(self, elapsed: float, ids: list[int], d: Floats) -> Floats:
+        moved = d - [self._lately.get(*now) for now in zip(ids, d, strict=True)]
+        lately = d - moved * math.exp(-elapsed / DRIFT_TIME)
+        self._lately = dict(zip(ids, lately.tolist(), strict=True))
+        return moved / DRIFT_TIME
 
     def _keep_under(self, d: float) -> None:
         """An ego beyond the edge is in a lane that was not known, or was miscounted."""
@@ -189,6 +221,10 @@ def _lane_at(edges: Floats, d: float) -> int:
     return int((edges[1:-1] > d).sum())
 
 
+def _to_line(edges: Floats, d: float) -> float:
+    return float(np.abs(edges[1:-1] - d).min(initial=math.inf))
+
+
 def _carriageway(markings: list[Marking], d: float) -> list[Marking]:
     """The lines that follow each other a lane apart, if the ego is between two of them."""
     runs: list[list[Marking]] = []
@@ -214,8 +250,8 @@ def _open(lines: list[Marking], own: float, centre: float) -> bool:
     return False
 
 
-def _in_doubt(centres: Floats, d: float, speed: float, others: Others, painted: bool) -> Flags:
-    """The lanes that could hold, unknown to the guard, something that is near enough to matter."""
+def _matter(speed: float, others: Others) -> Flags:
+    """Those that are near enough to stand against a change."""
     ahead, known = others.ahead > 0, np.abs(others.speed) < 2 * FASTEST
     theirs = np.where(known, others.speed, np.where(ahead, 0.0, FASTEST))
     rear, front = np.where(ahead, speed, theirs), np.where(ahead, theirs, speed)
@@ -224,11 +260,37 @@ def _in_doubt(centres: Floats, d: float, speed: float, others: Others, painted: 
     stopping = 0.8 * abs(speed) + closing * (rear + np.abs(front)) / (2 * HARD_BRAKING)
     matching = 1.5 * np.abs(rear) + closing**2 / (2 * R79_BRAKING)
     reach = 10 + 1.5 * closing + np.where(ahead, stopping, matching)
-    near = np.abs(others.ahead) < reach
-    place, doubt = others.d[near], others.doubt[near]
-    apart = np.abs(place - centres[:, None])
-    misplaced = (doubt >= DOUBTFUL) & (apart > IN_LANE) & (apart < IN_LANE + 3 * doubt)
-    if not painted:  # the lane itself may lie further out
-        beyond = (place - centres[:, None]) * np.sign(centres[:, None] - d)
-        misplaced |= (beyond > BESIDE[0]) & (beyond < BESIDE[1])
-    return misplaced.any(axis=1)
+    return np.abs(others.ahead) < reach
+
+
+def _may_hide(centres: Floats, others: Others) -> Flags:
+    """By lane and object, whether it could be there although the guard takes it to be elsewhere."""
+    apart, doubt = np.abs(others.d - centres[:, None]), others.doubt
+    return (doubt >= DOUBTFUL) & (apart > IN_LANE) & (apart < IN_LANE + 3 * doubt)
+
+
+def _may_touch(centres: Floats, d: float, others: Others, drift: Floats) -> Flags:
+    """By lane and object beyond it, whether it is in the way if the lane lies further out.
+
+    The guard expects a drift to end at the next centre, which is as doubtful as the lane.
+    """
+    outwards = np.sign(centres[:, None] - d)
+    beyond = (others.d - centres[:, None]) * outwards
+    room = beyond - others.spread
+    merging = (-drift * outwards > MERGING) & (beyond < NOMINAL_LANE_WIDTH + MISLAID)
+    return (room > SIDE_ROOM) & ((room < PASSING + MISLAID) | merging)
+
+
+def _may_be_unshielded(centres: Floats, speed: float, others: Others) -> Flags:
+    """The lanes in which a slow ego would rely on a follower that may not be in them."""
+    apart = np.abs(others.d[others.ahead < 0] - centres[:, None]).min(axis=1, initial=math.inf)
+    slow = unseen_gap(speed) > LEAST_RANGE_BEHIND
+    return slow & (np.abs(apart - SHIELDS) < MISLAID)
+
+
+def _may_be_miscounted(edges: Floats, d: float, drift: float) -> Flags:
+    """Near a line the ego may be in either lane, which leaves only a change that is under way."""
+    near = _to_line(edges, d) < MISLAID
+    to_centre = _centres(edges) - d
+    making_for = (to_centre * drift > 0) & (np.abs(to_centre) < NOMINAL_LANE_WIDTH)
+    return near & ~(making_for & (abs(drift) > CHANGING))

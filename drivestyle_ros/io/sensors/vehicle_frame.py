@@ -15,6 +15,7 @@ from drivestyle_ros.io.sensors.objects import EGO_ID, LaneLine, SensedObject
 from drivestyle_ros.io.sensors.projection import Projector
 from drivestyle_ros.traffic.frames import SECOND, Kind, Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
+from drivestyle_ros.traffic.sizes import LARGEST_SIZE
 
 MAX_SPEED, MAX_YAW_RATE = 100.0, 3.0  # m/s and rad/s
 MAX_GAP = 1.55  # s between frames, after which the course is found afresh
@@ -24,6 +25,7 @@ LINE_BEGINS, LINE_RANGE = 25.0, 150.0  # m from the ego; a line that begins late
 LINE_SD, VEHICLE_SD = (0.04, 0.002), (0.15, 0.003)  # m, and per metre of range
 AIMING = 5.0  # m/s at which a velocity has a direction worth having
 EGO_SD = 0.05  # m
+STEERING_TIME, STEERING_DOUBT = 1.5, 0.4  # s ahead, and m of SD that the course may have there
 
 
 class VehicleFrame:
@@ -38,6 +40,14 @@ class VehicleFrame:
     def line(self) -> ReferenceLine | None:
         """The last frame's reference line, in that frame: `to_map` puts a plan there."""
         return self._course.line if self._course else None
+
+    @property
+    def knows_the_way(self) -> bool:
+        """Whether lines or traffic show the road ahead. If not, a plan runs off the next bend."""
+        if not (course := self._course):
+            return False
+        ahead = course.s + max(STEERING_TIME * self._motion[0], SPACING)
+        return course.doubt(np.array([ahead])).item() < STEERING_DOUBT
 
     @property
     def warning(self) -> str:
@@ -89,10 +99,13 @@ class VehicleFrame:
         placed = np.flatnonzero(np.isfinite(tracks.s))[1:]
         s, kind = tracks.s[placed], tracks.kind[placed]
         reach = np.nan_to_num(tracks.length[placed]) / 2
+        width = np.where(tracks.width[placed] > 0, tracks.width[placed], LARGEST_SIZE[kind, 1])
         nearest = np.clip(tracks.s[0], s - reach, s + reach)
         others = Others(
+            tracks.ids[placed],
             nearest - tracks.s[0],
             tracks.d[placed],
+            (width + given.ego_width) / 2,
             tracks.speed[placed],
             course.doubt(nearest),
             kind != Kind.OBSTACLE,
