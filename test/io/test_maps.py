@@ -228,3 +228,11 @@ def test_a_bag_of_objects_needs_only_a_map(tmp_path):
         assert frame.d[1] == pytest.approx(frame.road.centre(frame.road.lanes - 1), abs=0.2)
         placed = np.ravel(source.reference_line.to_map(frame.s[:1], frame.d[:1])[:2])
         assert placed == pytest.approx(sketch.place(10 + 12.5 * k, centre(2))[:2], abs=0.3)
+
+
+def test_a_lane_that_oncoming_traffic_may_use_is_not_entered(tmp_path):
+    sketch = Sketch().section(0, 900, lines(2), subtype="road")
+    sketch.lanelets[0][2]["one_way"] = "no"
+    follower = MapFollower(read_map(sketch.save(tmp_path / "map.osm")))
+    follower.follow(*sketch.place(100, centre(2)), 25.0)
+    assert follower.road.lane_types == (LaneType.UNKNOWN, LaneType.DRIVING)

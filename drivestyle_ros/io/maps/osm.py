@@ -111,7 +111,8 @@ def _joined(given: list[Any], position: Callable[[Any], complex]) -> list[Lanele
         if other := by_left.get(_key(way.rightBound)):
             for one, side, two in (lanelet, RIGHT, other), (other, LEFT, lanelet):
                 one.beside[side] = two
-                one.may_change[side] = rules.canChangeLane(made[one], made[two])
+                two_way = rules.canPass(made[two].invert())  # no sensor sees far enough for that
+                one.may_change[side] = rules.canChangeLane(made[one], made[two]) and not two_way
         for other in starting[_ends(lanelet, -1)]:
             lanelet.joined[AHEAD].append(other)
             other.joined[BEHIND].append(lanelet)
