@@ -230,9 +230,8 @@ def test_a_bag_of_objects_needs_only_a_map(tmp_path):
         assert placed == pytest.approx(sketch.place(10 + 12.5 * k, centre(2))[:2], abs=0.3)
 
 
-def test_a_lane_that_oncoming_traffic_may_use_is_not_entered(tmp_path):
+def test_a_lane_that_oncoming_traffic_may_use_is_not_entered(follow):
     sketch = Sketch().section(0, 900, lines(2), subtype="road")
     sketch.lanelets[0][2]["one_way"] = "no"
-    follower = MapFollower(read_map(sketch.save(tmp_path / "map.osm")))
-    follower.follow(*sketch.place(100, centre(2)), 25.0)
-    assert follower.road.lane_types == (LaneType.UNKNOWN, LaneType.DRIVING)
+    ((_, follower),) = follow(sketch, [100], centre(2))
+    assert follower.road.lane_types == (BARRED, DRIVING)
