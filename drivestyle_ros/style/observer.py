@@ -24,6 +24,9 @@ DOUBTFUL_FIT = 0.25  # the misfit at which half of that applies
 # From the law's prior to that of real drivers, in logarithms.
 REAL_HEADWAY = math.log(habits.HABITUAL_HEADWAY) - USUAL[traits.HEADWAY]
 REAL_RESPONSE = math.log(habits.USUAL_RESPONSE) - float(USUAL @ traits.RESPONSE)
+# One steady second fits any desired speed, and a driver who is far slower than is usual is more
+# likely held up by something unseen. Neither is evidence.
+CONVINCING, HELD_UP = 10, (0.5, 0.7)  # samples, and shares of the usual speed
 IN_SIGHT, CROWD = 100.0, 4  # m and vehicles; the front of a crowd may be the edge of the view
 # Above a jam's speed, drivers hold back rather than pass on the right.
 PASSING_SPEED, PASSING_HEADWAY, PASSING_MARGIN = 15.0, 2.4, 0.75  # m/s, s and m/s
@@ -100,7 +103,7 @@ def _observe(
         vehicle, truck = memory[row], _is_truck(kind[i], length[i])
         if elapsed[i] == 0:
             traits.begin(vehicle.driver, usual[truck], work)
-            _publish(vehicle)
+            _publish(vehicle, usual[truck])
         plausible = abs(speed[i]) + abs(lateral_speed[i]) < TOP_SPEED
         if not (valid[i] and plausible) or kind[i] == _OBSTACLE:
             vehicle.sample.running = False  # no difference is taken across a guess
@@ -119,7 +122,7 @@ def _observe(
             traits.observe(vehicle.driver, usual[truck], vehicle.sample, work)
             habits.observe(vehicle.habits, vehicle.sample)
             features.describe(vehicle.own, vehicle.habits, vehicle.driver, usual[truck])
-            _publish(vehicle)
+            _publish(vehicle, usual[truck])
             renewed[i] = True
     if renewed.any():
         for i, row in enumerate(rows):
@@ -155,7 +158,7 @@ def _holds_back(speed: float, gap: float, left_distance: float, left_speed: floa
 
 
 @njit(cache=True)
-def _publish(vehicle: Record) -> None:
+def _publish(vehicle: Record, usual: Floats) -> None:
     """Where the law fits badly, as it does most people, two traits are better measured directly."""
     direct = 1 - 1 / (1 + (vehicle.driver.misfit / POOR_FIT) ** 8)
     for k in range(traits.COUNT):
@@ -172,6 +175,9 @@ def _publish(vehicle: Record) -> None:
         if k == traits.HEADWAY:
             excess = max(centre - math.log(LONG_HEADWAY), 0.0)
             centre -= BY_CHANCE * excess / (1 + (DOUBTFUL_FIT / vehicle.driver.misfit) ** 4)
+        if k == traits.DESIRED_SPEED:
+            share = (math.exp(centre - usual[k]) - HELD_UP[0]) / (HELD_UP[1] - HELD_UP[0])
+            evidence *= min(max(share, 0.0), 1.0) * min(vehicle.driver.seen / CONVINCING, 1.0)
         variance = vehicle.driver.sd[k] ** 2
         mean = math.exp(centre + variance / 2)
         vehicle.trait_mean[k], vehicle.trait_evidence[k] = mean, evidence

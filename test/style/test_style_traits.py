@@ -92,6 +92,11 @@ def test_only_what_the_driving_shows_counts_as_observed():
     assert "usual_acceleration" in observed(recognise(follow(open_road, 20, 3.0))[-1])
 
 
+@pytest.mark.parametrize(("seconds", "speed"), [(3, 31.0), (30, 10.0)])
+def test_neither_a_glimpse_nor_a_crawl_with_no_leader_shows_the_desired_speed(seconds, speed):
+    assert not observed(recognise(follow(open_road, seconds, speed, desired=speed))[-1])
+
+
 def test_a_truck_starts_from_a_trucks_prior():
     car, truck = (recognise(follow(waves, 1, kind=kind))[0] for kind in (Kind.CAR, Kind.TRUCK))
     assert truck.desired_speed[0] < 25 < car.desired_speed[0]
