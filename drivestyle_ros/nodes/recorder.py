@@ -13,10 +13,10 @@ from drivestyle_ros.nodes.warm_up import warm_up_planner_inputs
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.prediction.result import Predictions
+from drivestyle_ros.report.frames import Frame
 from drivestyle_ros.report.journal import Journal
 from drivestyle_ros.report.page import write_page
 from drivestyle_ros.report.second_opinion import guard_says
-from drivestyle_ros.report.vehicles import Frame
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
 

@@ -86,7 +86,9 @@ def score(
                 rules.desired_speed - min(allowed, reached) - kept[0]
             )
             tailgated = candidate.follower and _tailgating(follower, ego) > 0
-            cost.tailgater += candidate.success * ((1.0 if tailgated else 0.0) - kept[1])
+            change = (1.0 if tailgated else 0.0) - kept[1]
+            outwards = -option.side in (rules.kept_side, rules.no_passing_side)
+            cost.tailgater += candidate.success * (max(change, 0.0) if outwards else change)
         cost.off_side = 1 - candidate.success * (option.side == rules.kept_side)
         cost.rival = _rival(scene, option)
         same_gap = (candidate.leader and leader.id == chosen[1]) or (

@@ -34,7 +34,7 @@ def trajectory(plan: Plan, line: ReferenceLine | None = None) -> Trajectory:
     about = (plan.decision.stamp, line.frame_id if line else ROAD_FRAME, plan.decision.signal)
     if not len(plan.times):
         return Trajectory(*about, *np.zeros((7, 0)))
-    x, y, direction, stretch = plan.s, plan.d, 0.0, 1.0
+    x, y, direction, stretch = plan.s, plan.d, np.zeros(len(plan.s)), np.ones(len(plan.s))
     if line:
         x, y, direction = line.to_map(plan.s, plan.d)
         turn = _wrapped(line.to_map(plan.s + 1, plan.d)[2] - direction)

@@ -108,3 +108,12 @@ def test_it_goes_round_the_outside_of_a_car_in_the_middle_lane():
 def test_a_queue_may_be_passed_on_the_inside():
     queue = [Thing(s, LEFT, 8.0) for s in range(60, 200, 20)]
     assert drive(queue, 20.0, 20, road=TWO_LANES, pass_on_inside=False).end[2] > 25
+
+
+def test_a_tailgater_does_not_push_it_away_from_the_side():
+    def actions(**country):
+        given = {"desired_speed": 26.0, "sensor_range_behind": 200.0, **country}
+        return set(drive([Thing(-45, RIGHT, 31.0)], 26.0, 4, **given).column("action"))
+
+    assert "change_left" in actions()
+    assert actions(keep_to_side=True) == {"keep"}

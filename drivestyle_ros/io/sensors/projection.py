@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from drivestyle_ros.io.sensors.bends import limited_by_bends
 from drivestyle_ros.io.sensors.objects import SensedObject
 from drivestyle_ros.io.sensors.outlines import boxes
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks
@@ -46,6 +47,7 @@ class Projector:
         s, d, heading, stretch = line.to_road(x, y)
         if ego_id != NO_VEHICLE and math.isfinite(s[0]):
             self._ego_s = line.same_lap(s[:1], self._ego_s).item()
+            road = limited_by_bends(road, line, self._ego_s)
         s = line.same_lap(s, self._ego_s)
         kind = np.array(self._kinds(stamp, ego_id, objects, s.tolist()), np.uint8)
         with np.errstate(invalid="ignore", over="ignore"):
