@@ -17,12 +17,13 @@ from drivestyle_ros.core.parameters import Definition, Parameters
 from drivestyle_ros.errors import InputError
 
 SLIDER_RANGE = 2**31  # Qt's integers
+type AnyParameter = Parameter[Any]  # evaluated lazily, as Jazzy's class is not generic
 
 
 class DeclaredParameters:
     """One for a node, because rclpy does not chain the callbacks that may rewrite a request."""
 
-    def __init__(self, node: Node, given: Mapping[str, Parameter]) -> None:
+    def __init__(self, node: Node, given: Mapping[str, AnyParameter]) -> None:
         self._node, self._given = node, given
         self._definitions: dict[str, Definition] = {}
         self._groups: list[tuple[type[Parameters], Callable[..., object]]] = []
@@ -43,7 +44,7 @@ class DeclaredParameters:
             self._groups.append((kind, on_change))
         return group
 
-    def _typed(self, asked: Parameter) -> Parameter:
+    def _typed(self, asked: AnyParameter) -> AnyParameter:
         """So that 25 may stand for 25.0. What is wrong is refused later, with its reason."""
         value, definition = asked.value, self._definitions.get(asked.name)
         if not definition:
@@ -54,7 +55,7 @@ class DeclaredParameters:
             value = definition.checked(asked.name, value)
         return Parameter(asked.name, value=value)
 
-    def _judge(self, asked: list[Parameter]) -> SetParametersResult:
+    def _judge(self, asked: list[AnyParameter]) -> SetParametersResult:
         try:
             for kind, _ in self._groups:
                 now = self._node.get_parameters(list(kind.definitions()))
@@ -63,13 +64,13 @@ class DeclaredParameters:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    def _apply(self, accepted: list[Parameter]) -> None:
+    def _apply(self, accepted: list[AnyParameter]) -> None:
         for kind, on_change in self._groups:
             if values := _values(kind, accepted):
                 on_change(**values)
 
 
-def _values(kind: type[Parameters], parameters: Iterable[Parameter]) -> dict[str, Any]:
+def _values(kind: type[Parameters], parameters: Iterable[AnyParameter]) -> dict[str, Any]:
     names = kind.definitions()
     return {item.name: item.value for item in parameters if item.name in names}
 

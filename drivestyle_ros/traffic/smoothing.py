@@ -87,7 +87,7 @@ class Smoother:
             self._settings,
         )
         body = (tracks.ids, kind, size[0], size[1], sized)
-        columns = (*body, *state, valid, lane, *ahead, *near)
+        columns: tuple[Any, ...] = (*body, *state, valid, lane, *ahead, *near)
         traffic = Traffic(tracks.stamp, tracks.ego_id, tracks.road, *columns)
         self.warning = self._slip.warning(tracks)
         if self.warning:
