@@ -17,6 +17,7 @@ from drivestyle_ros.nodes.base import StackNode
 from drivestyle_ros.nodes.messages import FACTORY, LATCHED, RELIABLE, SENSOR, message_class
 from drivestyle_ros.nodes.paths import PathBuilder
 from drivestyle_ros.nodes.warm_up import warm_up_reference_line
+from drivestyle_ros.planning.guard import unseen_gap
 from drivestyle_ros.traffic.frames import Tracks
 from drivestyle_ros.traffic.reference_line import ReferenceLine
 
@@ -70,6 +71,7 @@ class AdapterNode(StackNode):
         return adapter, on_objects
 
     def _without_map(self, given: AdapterParameters) -> tuple[VehicleAdapter, Convert]:
+        unseen_gap(0.0)  # loads the kernel that the lanes need
         adapter = VehicleAdapter(given, given.object_type)
         lines = self.create_publisher(Path, topics.LOCAL_LINE, RELIABLE)
         if topic := given.lane_lines_topic:

@@ -17,7 +17,7 @@ from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Tracks, Traffic
 from drivestyle_ros.traffic.road import LaneType, Road
 
-_ROAD = Road((0.0, -3.6, -7.2), (LaneType.DRIVING, LaneType.DRIVING))
+_ROAD = Road((0.0, -3.6, -7.2), (LaneType.DRIVING, LaneType.DRIVING), (1000.0, 1000.0))
 
 
 def warm_up_frames() -> Iterator[Tracks]:

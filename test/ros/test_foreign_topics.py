@@ -2,13 +2,14 @@
 
 import math
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from geometry_msgs.msg import Point, PoseStamped, TwistWithCovarianceStamped
 from nav_msgs.msg import Odometry, Path
 from ros.graph import PATIENT
-from ros.scenes import ALONGSIDE, EGO, FOLLOWER, LEADER, frame
+from ros.scenes import ALONGSIDE, EGO, FOLLOWER, LEADER, ROAD, frame
 from visualization_msgs.msg import Marker, MarkerArray
 
 from drivestyle_ros.braking.result import BrakeEvent, BrakingStyle
@@ -108,9 +109,10 @@ def test_a_bend_gives_the_straight_road_s_decisions_and_a_path_in_the_map(
     objects = graph.publisher(type(object_list(frame(0))), "objects", SENSOR)
 
     straight, expected = Pipeline(), []
+    as_slow = replace(ROAD, speed_limit=28.0)  # what the bend allows at 2.7 m/s2
     for number in range(50):
         tracks = frame(number, (EGO, LEADER, FOLLOWER, ALONGSIDE)[: 3 + (number >= 40)])
-        expected.append(straight.step(tracks).plan.decision)
+        expected.append(straight.step(replace(tracks, road=as_slow)).plan.decision)
         egos.publish(odometry(tracks))
         graph.spin(0.02)
         objects.publish(object_list(tracks))
