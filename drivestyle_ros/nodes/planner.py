@@ -1,5 +1,6 @@
 """Traffic and the other stages' results in; the explained decision and its trajectory out."""
 
+import os
 from functools import partial
 from typing import Any
 
@@ -84,6 +85,7 @@ class PlannerNode(StackNode):
 
     def _publish(self, plan: Plan) -> None:
         self._publish_decision(plan.decision)
+        os.sched_yield()  # a reader that was woken on this core would wait for all that follows
         way = None
         for publisher, message in (
             (self._trajectories, to_message),
