@@ -1,5 +1,6 @@
 """The mode stage: road, ratings, weights and braking style in; a driving mode out."""
 
+import math
 from dataclasses import asdict
 
 import numpy as np
@@ -19,6 +20,7 @@ from drivestyle_ros.traffic.road import RoadType
 # Mean speeds, m/s, under which a jam begins and over which it ends. Towns are slow anyway.
 JAM_BEGINS, JAM_ENDS = 11.0, 14.0
 JAM_CHECK = SECOND
+_OBSTACLE = int(Kind.OBSTACLE)
 
 
 class ModeSelector:
@@ -84,10 +86,11 @@ class ModeSelector:
             elif self._braking is not None and self._braking[0] > self._braking[-1]:
                 self._braking = None  # a lost style stands only if it asked for caution
         if self._jam_checked is None or traffic.stamp - self._jam_checked >= JAM_CHECK:
-            speeds = traffic.speed[traffic.valid & (traffic.kind != Kind.OBSTACLE.value)]
-            if len(speeds) and np.isfinite(mean := speeds.sum() / len(speeds)):
+            rows = zip(*(a.tolist() for a in (traffic.speed, traffic.valid, traffic.kind)), strict=True)
+            speeds = [speed for speed, valid, kind in rows if valid and kind != _OBSTACLE]
+            if speeds and math.isfinite(mean := sum(speeds) / len(speeds)):
                 slow = mean < (JAM_ENDS if self._jam else JAM_BEGINS)
-                self._jam = bool(slow) and traffic.road.road_type != RoadType.URBAN
+                self._jam = slow and traffic.road.road_type != RoadType.URBAN
                 self._jam_checked = traffic.stamp
 
     def _decide(self, stamp: int, road_type: int) -> None:

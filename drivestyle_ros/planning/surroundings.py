@@ -59,7 +59,8 @@ class Surroundings:
     ) -> Records:
         """`ego` is the row of a vehicle with a position; `elapsed` is in seconds."""
         road, known = traffic.road, len(self._scene)
-        bodies = np.zeros(2 * len(traffic.ids) + known + road.lanes + 1, BODY)
+        room = 2 * len(traffic.ids) + known + road.lanes + 1
+        bodies = np.frombuffer(bytearray(room * BODY.itemsize), BODY)  # `zeros` visits each field
         seen, scene = bodies[: len(traffic.ids)], bodies[len(traffic.ids) :]
         _measure(seen, *_measured(traffic))
         _judge(

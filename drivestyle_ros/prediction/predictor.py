@@ -93,7 +93,8 @@ class Predictor:
             traffic.right_follower,
             traffic.road.edges,
             float(traffic.road.speed_limit),
-            styles.p_conservative - styles.p_aggressive if styles else _UNKNOWN,
+            styles.p_conservative if styles else _UNKNOWN,
+            styles.p_aggressive if styles else _UNKNOWN,
             tendencies.rear_tendency if tendencies else _UNKNOWN,
         )
         shared = [cushion, *self._law]
@@ -164,7 +165,8 @@ def _step(
     right_follower: Ints,
     edges: Floats,
     speed_limit: float,
-    mildness: Floats,
+    p_conservative: Floats,
+    p_aggressive: Floats,
     tendency: Floats,
 ) -> tuple[Floats, float, tuple[Codes, Codes, Floats]]:
     """The arrays of `Predictions` as rows, the cushion, and the scene.
@@ -202,7 +204,7 @@ def _step(
         if vehicle.driven:
             p_yield[i] = yielding.chance(
                 known.answer,
-                mildness[i] if len(mildness) == len(rows) else math.nan,
+                p_conservative[i] - p_aggressive[i] if len(p_aggressive) == len(rows) else math.nan,
                 tendency[i] if len(tendency) == len(rows) else math.nan,
             )
 

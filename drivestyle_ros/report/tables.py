@@ -96,7 +96,7 @@ class Tabulator:
             self._emit_chunks()
         self._frames.append(PackedFrame(Frame(traffic, styles, tendencies, predictions)))
         self._rows += len(traffic.ids)
-        if decision and traffic.ego_id != NO_VEHICLE and traffic.ego_id in traffic.ids.tolist():
+        if decision and traffic.ego_row != NO_VEHICLE:
             self._decisions.append(decision)
             self._egos.append(traffic.ego_id)
         if self._rows >= CHUNK_ROWS or len(self._frames) >= CHUNK_FRAMES:

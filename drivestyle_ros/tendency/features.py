@@ -58,15 +58,16 @@ def measure(traffic: Traffic, sway: Floats, rows: Ints, elapsed: Floats) -> tupl
     `sway` keeps each track's mean squared lateral speed; the rest is from `TrackMemory.visit`.
     """
     return _measure(
-        _lateral_gains(
-            sway, rows, elapsed, traffic.age, traffic.lateral_speed, traffic.lateral_speed_sd
-        ),
+        sway,
+        rows,
+        elapsed,
         traffic.kind,
         traffic.valid,
         traffic.age,
         traffic.speed,
         traffic.acceleration,
         traffic.lateral_speed,
+        traffic.lateral_speed_sd,
         traffic.lateral_acceleration,
         traffic.spacing,
         traffic.gap,
@@ -98,13 +99,16 @@ def _lateral_gains(
 
 @njit(cache=True, error_model="numpy")
 def _measure(
-    lateral_gain: Floats,
+    sway: Floats,
+    rows: Ints,
+    elapsed: Floats,
     kind: Codes,
     valid: Flags,
     age: Floats,
     speed: Floats,
     acceleration: Floats,
     lateral_speed: Floats,
+    lateral_speed_sd: Floats,
     lateral_acceleration: Floats,
     spacing: Floats,
     gap: Floats,
@@ -117,6 +121,7 @@ def _measure(
     right_follower: Ints,
 ) -> tuple[Floats, Ints]:
     count = len(speed)
+    lateral_gain = _lateral_gains(sway, rows, elapsed, age, lateral_speed, lateral_speed_sd)
     values, reached = np.zeros((count, _COUNT)), np.zeros(count, dtype=np.int64)
     measured = values.reshape(-1).view(_MEASURED)
     for i in range(count):

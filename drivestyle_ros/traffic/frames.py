@@ -5,7 +5,6 @@ Field names match the messages of the same name, whose comments document them.
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 
@@ -44,7 +43,7 @@ class Tracks:
     spacing: Floats  # front to front, for sources that omit the leader itself; else NaN
 
 
-@dataclass  # like the later results, not frozen: that would triple the cost of one
+@dataclass(slots=True)  # like the later results, not frozen: that would triple the cost of one
 class Traffic:
     """Smoothed states and neighbours, row for row with the `Tracks` they came from."""
 
@@ -80,10 +79,10 @@ class Traffic:
     right_leader: Ints
     right_follower: Ints
 
-    @cached_property
+    @property
     def ego_row(self) -> int:
-        (rows,) = (self.ids == self.ego_id).nonzero()
-        return int(rows[0]) if rows.size and self.ego_id != NO_VEHICLE else NO_VEHICLE
+        ids: list[int] = [] if self.ego_id == NO_VEHICLE else self.ids.tolist()
+        return ids.index(self.ego_id) if self.ego_id in ids else NO_VEHICLE
 
     def check_indices(self) -> None:
         """For traffic from outside: the stages index with these numbers unchecked."""

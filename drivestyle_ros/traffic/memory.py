@@ -29,21 +29,24 @@ class TrackMemory:
         self._bytes: Codes = np.zeros((0, np.dtype(kind).itemsize), np.uint8)
         self._kind = kind
         self._stamp = _FREE
+        self._found: tuple[Ints, Floats] = np.zeros(0, np.int64), np.zeros(0)
 
     def visit(self, stamp: int, ids: Ints, age: Floats | None = None) -> tuple[Ints, Floats]:
         """Each vehicle's row in `state`, and the seconds since its last visit (0 if new).
 
-        Read `state` after this call: it is replaced when it grows.
+        Read `state` after this call: it is replaced when it grows. The next call overwrites
+        both results.
         """
         if stamp <= self._stamp:
             self._tracks["last_seen"] = _FREE
         self._stamp = stamp
         keep, age = round(self.keep * SECOND), _NO_AGES if age is None else age
-        rows, elapsed, missing = _visit(self._tracks, self._bytes, stamp, keep, ids, age)
-        if missing:
+        if len(ids) != len(self._found[0]):
+            self._found = np.empty(len(ids), np.int64), np.empty(len(ids))
+        rows, elapsed = self._found
+        while missing := _visit(self._tracks, self._bytes, stamp, keep, ids, age, rows, elapsed):
             self._grow(max(missing, len(self.state) // 2))
-            rows, elapsed, _ = _visit(self._tracks, self._bytes, stamp, keep, ids, age)
-        return rows, elapsed
+        return self._found
 
     def _grow(self, extra: int) -> None:
         kept, size = self._bytes.shape
@@ -56,28 +59,33 @@ class TrackMemory:
 
 @njit(cache=True)
 def _visit(
-    tracks: Records, state: Codes, stamp: int, keep: int, ids: Ints, age: Floats
-) -> tuple[Ints, Floats, int]:
-    """Changes nothing if rows are missing, and then returns how many."""
-    rows = np.full(len(ids), -1, dtype=np.int64)
-    elapsed = np.zeros(len(ids))
+    tracks: Records,
+    state: Codes,
+    stamp: int,
+    keep: int,
+    ids: Ints,
+    age: Floats,
+    rows: Ints,
+    elapsed: Floats,
+) -> int:
+    """Fills `rows` and `elapsed`. If rows are missing, it changes no track and returns how many."""
     row_of = np.full(2 * len(tracks) + 1, -1, dtype=np.int64)
-    free, free_count = np.zeros(len(tracks), dtype=np.int64), 0
+    (free, taken), free_count = np.zeros((2, len(tracks)), dtype=np.int64), 0
     for row in range(len(tracks)):
         if tracks[row].last_seen >= stamp - keep:
             row_of[_slot(row_of, tracks, tracks[row].id)] = row
         else:
             free[free_count] = row
             free_count += 1
-    taken = np.zeros(len(tracks), dtype=np.int64)
     missing = len(ids) - free_count
     for i in range(len(ids)):
         row = row_of[_slot(row_of, tracks, ids[i])]
+        rows[i], elapsed[i] = -1, 0.0
         if row >= 0 and not taken[row]:
             rows[i], taken[row] = row, 1
             missing -= 1
     if missing > 0:
-        return rows, elapsed, missing
+        return missing
     for i in range(len(ids)):
         began = stamp - round(age[i] * SECOND) if len(age) else 0
         if rows[i] < 0:
@@ -94,7 +102,7 @@ def _visit(
         if elapsed[i] == 0:
             track.began = began
             state[rows[i]].fill(0)
-    return rows, elapsed, 0
+    return 0
 
 
 @njit(cache=True, inline="always")
