@@ -1,5 +1,6 @@
 """`drivestyle replay` as a whole process, beside `pandas.read_csv` as a whole process."""
 
+import math
 import os
 import sys
 from pathlib import Path
@@ -41,11 +42,15 @@ def commands_on(size: int, commands: list[str], portal: bool = False) -> list[di
 
 
 def _timed(table: Path, commands: list[str], size: str) -> list[dict[str, Any]]:
-    reference = min(whole_process([*READ_CSV, table])["us"] for _ in range(3))
+    """The quickest of three for both, taken in turn, as a shared machine's speed drifts."""
     rows = []
     for command in commands:
-        with TemporaryDirectory() as out:
-            ours = whole_process([*COMMAND, command, table, "--out", out])
+        reference, runs = math.inf, []
+        for _ in range(3):
+            reference = min(reference, whole_process([*READ_CSV, table])["us"])
+            with TemporaryDirectory() as out:
+                runs.append(whole_process([*COMMAND, command, table, "--out", out]))
+        ours = min(runs, key=lambda use: use["us"])
         row = {"path": command, "reference": "pandas.read_csv", "size": size}
         rows.append({**row, "ours_us": ours.pop("us"), "reference_us": reference, **ours})
     return rows

@@ -86,7 +86,9 @@ class ModeSelector:
             elif self._braking is not None and self._braking[0] > self._braking[-1]:
                 self._braking = None  # a lost style stands only if it asked for caution
         if self._jam_checked is None or traffic.stamp - self._jam_checked >= JAM_CHECK:
-            rows = zip(*(a.tolist() for a in (traffic.speed, traffic.valid, traffic.kind)), strict=True)
+            rows = zip(
+                *(a.tolist() for a in (traffic.speed, traffic.valid, traffic.kind)), strict=True
+            )
             speeds = [speed for speed, valid, kind in rows if valid and kind != _OBSTACLE]
             if speeds and math.isfinite(mean := sum(speeds) / len(speeds)):
                 slow = mean < (JAM_ENDS if self._jam else JAM_BEGINS)

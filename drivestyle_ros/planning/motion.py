@@ -136,6 +136,8 @@ def drive(
     leaders = _leaders(scene, curve, manner)
     unpassed = [j for j in range(1, len(scene)) if not_to_pass(scene[j], ego, curve.target, rules)]
     may_slow = (place < math.inf or len(unpassed) > 0) and _may_slow(scene)
+    if not (may_slow and manner == ADVISED):
+        unpassed.clear()
     s, speed, progress = ego.s, max(ego.speed, 0.0), 0.0
     for k in range(len(motion)):
         state = motion[k]
@@ -149,7 +151,7 @@ def drive(
             if may_slow and place < math.inf:
                 offset = place + place_speed * TIMES[k] - s
                 acceleration = min(acceleration, aligning(speed, offset, place_speed))
-            for j in unpassed if may_slow and manner == ADVISED else unpassed[:0]:
+            for j in unpassed:
                 ahead, its_speed = carried_on(scene[j], TIMES[k])
                 gap = ahead - s - (scene[j].length + ego.length) / 2
                 offset = max(gap - rules.time_gap * its_speed, 0.0)  # room to move in behind it

@@ -138,7 +138,7 @@ def _vehicles(
     return vehicles
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _step(
     stages: Records,
     memory: Records,

@@ -2,9 +2,8 @@
 
 import json
 import shutil
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -58,29 +57,8 @@ class Gathered:
         self._emit(name, pl.concat(self._chunks.pop(name), how="vertical_relaxed", rechunk=True))
 
 
-class _Behind:
-    """Takes chunks in a thread of its own. Polars releases the GIL, so frames go on meanwhile."""
-
-    def __init__(self, *takers: Emit) -> None:
-        self._takers = takers
-        self.thread = ThreadPoolExecutor(1)
-        self._writing: deque[Future[None]] = deque()
-
-    def add(self, name: str, table: pl.DataFrame) -> None:
-        self._writing.append(self.thread.submit(self._take, name, table))
-        self.wait(pending=len(TABLES))
-
-    def wait(self, pending: int) -> None:
-        while len(self._writing) > pending:
-            self._writing.popleft().result()
-
-    def _take(self, name: str, table: pl.DataFrame) -> None:
-        for take in self._takers:
-            take(name, table)
-
-
 class RecordingWriter:
-    """Hands one recording's tables to `append`, in a thread of its own, and sums them up."""
+    """Hands one recording's tables to `append`, and sums them up."""
 
     def __init__(
         self,
@@ -93,16 +71,15 @@ class RecordingWriter:
         self._name = " ".join(name.splitlines())  # a row of a table stays one line
         self._digest = Digest()
         self._warnings: Counter[str] = Counter()
-        self._behind = _Behind(self._digest.add, append)
-        self.tabulator = Tabulator(self._name, self._behind.add, names, guard)
+        self._append = append
+        self.tabulator = Tabulator(self._name, self._take, names, guard)
 
     def warn(self, text: str, count: int = 1) -> None:
         listed = text in self._warnings or len(self._warnings) < MAX_WARNINGS
         self._warnings[text if listed else "further warnings"] += count
 
     def summary(self, ego_id: int, road: Road, notes: Iterable[str]) -> dict[str, Any]:
-        """Waits for the tables to be written."""
-        self._behind.wait(pending=0)
+        """Of what the tabulator has flushed."""
         return {
             "name": self._name,
             "first_stamp": self.tabulator.origin,
@@ -115,7 +92,11 @@ class RecordingWriter:
         }
 
     def close(self) -> None:
-        self._behind.thread.shutdown(cancel_futures=True)
+        self.tabulator.close()
+
+    def _take(self, name: str, table: pl.DataFrame) -> None:
+        self._digest.add(name, table)
+        self._append(name, table)
 
 
 def write_summary(

@@ -1,6 +1,8 @@
 """One recording's results as tables, a bounded chunk at a time."""
 
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from operator import attrgetter
 from typing import Any, get_type_hints
@@ -57,7 +59,10 @@ _hints = cache(get_type_hints)
 
 
 class Tabulator:
-    """Calls `emit` with the next chunk of each STREAMED table, and with all of a SUMMED_UP one."""
+    """Calls `emit` with the next chunk of each STREAMED table, and with all of a SUMMED_UP one.
+
+    A full chunk is dealt with in another thread, while the stages' kernels release the GIL.
+    """
 
     def __init__(
         self,
@@ -78,6 +83,8 @@ class Tabulator:
         self._egos: list[int] = []
         self._events: list[BrakeEvent] = []
         self._drivers, self._changes = Drivers(), LaneChanges(guard or PlannerParameters())
+        self._thread = ThreadPoolExecutor(1)
+        self._behind: deque[Future[None]] = deque()
 
     def add(
         self,
@@ -93,14 +100,14 @@ class Tabulator:
         if not self.roads or traffic.road is not self.roads[-1][1]:
             self._note_road((traffic.stamp - self.origin) / SECOND, traffic.road)
         if self._frames and traffic.stamp <= self._frames[-1].stamp:
-            self._emit_chunks()
+            self._hand_over()
         self._frames.append(PackedFrame(Frame(traffic, styles, tendencies, predictions)))
         self._rows += len(traffic.ids)
         if decision and traffic.ego_row != NO_VEHICLE:
             self._decisions.append(decision)
             self._egos.append(traffic.ego_id)
         if self._rows >= CHUNK_ROWS or len(self._frames) >= CHUNK_FRAMES:
-            self._emit_chunks()
+            self._hand_over()
 
     def add_event(self, event: BrakeEvent) -> None:
         self._events.append(event)
@@ -112,26 +119,48 @@ class Tabulator:
         """
         if self.origin is None and self._events:
             self.origin = self._events[0].onset if first_stamp is None else first_stamp
-        self._emit_chunks()
+        self._wait(pending=0)
+        self._emit_chunk(*self._taken())
         changes = _records(LaneChange, self._changes.so_far())
         self._emit_table("drivers", self._drivers.columns(changes["vehicle_id"]))
         for role in ("leader_style", "follower_style"):
             changes[role] = [style or None for style in changes[role]]
         self._emit_table("lane_changes", changes)
 
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
     def _note_road(self, time: float, road: Road) -> None:
         if not self.roads or (time >= self.roads[-1][0] + 1 and road != self.roads[-1][1]):
             self.roads.append((time, road))
 
-    def _emit_chunks(self) -> None:
-        rows = vehicle_columns(self._frames)
-        self._emit_table("vehicles", {name: rows[name] for name in rows if name not in WORKING})
-        egos = np.array(self._egos, np.int64)
-        self._emit_table("decisions", _records(Decision, self._decisions) | {"ego_id": egos})
-        self._emit_table("brake_events", _records(BrakeEvent, self._events))
-        self._drivers.add(rows)
-        self._changes.add(self._frames, rows)
+    def _taken(self) -> tuple[list[PackedFrame], list[Decision], list[int], list[BrakeEvent]]:
+        chunk = self._frames, self._decisions, self._egos, self._events
         self._frames, self._rows, self._decisions, self._egos, self._events = [], 0, [], [], []
+        return chunk
+
+    def _hand_over(self) -> None:
+        self._behind.append(self._thread.submit(self._emit_chunk, *self._taken()))
+        self._wait(pending=2)
+
+    def _wait(self, pending: int) -> None:
+        while len(self._behind) > pending:
+            self._behind.popleft().result()
+
+    def _emit_chunk(
+        self,
+        frames: list[PackedFrame],
+        decisions: list[Decision],
+        egos: list[int],
+        events: list[BrakeEvent],
+    ) -> None:
+        rows = vehicle_columns(frames)
+        self._emit_table("vehicles", {name: rows[name] for name in rows if name not in WORKING})
+        ego_ids = np.array(egos, np.int64)
+        self._emit_table("decisions", _records(Decision, decisions) | {"ego_id": ego_ids})
+        self._emit_table("brake_events", _records(BrakeEvent, events))
+        self._drivers.add(rows)
+        self._changes.add(frames, rows)
 
     def _emit_table(self, table: str, given: Columns) -> None:
         if len(next(iter(given.values()))):

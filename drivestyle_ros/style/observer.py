@@ -73,7 +73,7 @@ class Observer:
         return self._memory.state, rows, renewed
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _observe(
     memory: Records,
     rows: Ints,

@@ -80,7 +80,7 @@ class RoleFilter:
         return _step(tracks, self._beliefs, self._sums, rows, values, reached, *self._constants)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _step(
     tracks: Records,
     beliefs: Floats,

@@ -114,7 +114,7 @@ class Smoother:
             raise InputError("the stamp is late or repeated")
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _smooth(
     memory: Records,
     rows: Ints,
