@@ -35,6 +35,7 @@ from drivestyle_ros.report.folder import (
     join_tables,
     write_summary,
 )
+from drivestyle_ros.report.frames import Frame
 from drivestyle_ros.report.results import Results
 from drivestyle_ros.report.tables import TABLES, Emit
 from drivestyle_ros.resources import DEMO_SCENE
@@ -238,12 +239,8 @@ def _tabulate(source: Source, run: _Run, emit: Emit) -> dict[str, Any]:
             if isinstance(result, BrakeEvent):
                 writer.tabulator.add_event(result)
             else:
-                writer.tabulator.add(
-                    result.traffic,
-                    result.styles,
-                    result.tendencies,
-                    result.predictions,
-                    result.plan.decision,
-                )
+                drivers = (result.styles, result.tendencies, result.predictions)
+                frames = Frame(result.traffic, *drivers)
+                writer.tabulator.add_batch(result.batch, frames, result.decisions)
         writer.tabulator.flush(first_stamp)
         return writer.summary(source.ego_id, source.road, source.notes)

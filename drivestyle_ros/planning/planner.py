@@ -20,7 +20,7 @@ from drivestyle_ros.planning.path import Path
 from drivestyle_ros.planning.reasons import ESCAPE, INPUT_SILENT
 from drivestyle_ros.planning.result import REQUESTS, LaneRequest, Plan
 from drivestyle_ros.planning.rules import fit_size, rules_for
-from drivestyle_ros.planning.surroundings import Surroundings
+from drivestyle_ros.planning.surroundings import Surroundings, bodies_of
 from drivestyle_ros.planning.verdict import CLEAR, Verdict, explained
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Styles
@@ -77,21 +77,31 @@ class Planner:
         predictions: Predictions | None = None,
     ) -> Plan:
         """None is a result that is stale or missing; no change starts without it."""
+        results = _of(traffic, styles), _of(traffic, tendencies), _of(traffic, predictions)
+        seen = bodies_of(traffic, *results)
+        return self.plan(traffic, seen, mode, predictions if all(results) else None)
+
+    def plan(
+        self,
+        traffic: Traffic,
+        seen: Records,
+        mode: DrivingMode | None,
+        predictions: Predictions | None,
+    ) -> Plan:
+        """The second half of `step`. There are no `predictions` unless `seen` lacks nothing."""
         mode = mode if mode and _usable(mode) else None
-        styles, tendencies = _of(traffic, styles), _of(traffic, tendencies)
-        predictions = _of(traffic, predictions)
         ego = traffic.ego_row
-        elapsed = self._admit(traffic, ego, mode)
+        elapsed = self._admit(traffic, seen, ego, mode)
         if elapsed is None:
             return self.silence("no_ego")
-        road, lane = traffic.road, traffic.lane.item(ego)
+        road, lane = traffic.road, seen["lane"].item(ego)
         if elapsed > FRESH:
             self._situation = None
         self.think_ahead()  # before the last scene is moved on
-        scene = self._surroundings.update(traffic, ego, elapsed, styles, tendencies, predictions)
+        scene = self._surroundings.update(traffic, seen, ego, elapsed)
         fit_size(self._given, scene)
         self._observe(scene, road, lane, elapsed)
-        barred = self._barred(scene, lane, bool(styles and tendencies and mode and predictions))
+        barred = self._barred(scene, lane, bool(mode and predictions))
 
         rules = rules_for(
             self._given, self._mode, road, lane, scene, self._surroundings.range_behind
@@ -126,7 +136,9 @@ class Planner:
         self._situation = None
         self._abort, self._edging, self._unbraked = Verdict(""), False, False
 
-    def _admit(self, traffic: Traffic, ego: int, mode: DrivingMode | None) -> float | None:
+    def _admit(
+        self, traffic: Traffic, seen: Records, ego: int, mode: DrivingMode | None
+    ) -> float | None:
         """The seconds since the ego was last seen, or None if it is not seen now."""
         stamp = traffic.stamp
         if self._stamp is None or stamp <= self._stamp:
@@ -136,7 +148,7 @@ class Planner:
         elif traffic.ego_id not in (self._ego_id, NO_VEHICLE):
             self._begin(traffic.ego_id)
         self._stamp, self._mode = stamp, mode or self._mode
-        if ego == NO_VEHICLE or not math.isfinite(traffic.s[ego] + traffic.d[ego]):
+        if ego == NO_VEHICLE or not math.isfinite(seen["s"].item(ego) + seen["d"].item(ego)):
             self._interrupt("no_ego")
             return None
         elapsed, self._seen = (stamp - self._seen) / SECOND, stamp

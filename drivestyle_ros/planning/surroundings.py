@@ -42,33 +42,38 @@ _NONE = (np.zeros(0),) * 4
 _NO_STYLES = (np.zeros(0, np.uint8), *_NONE[:2])
 
 
+def bodies_of(
+    traffic: Traffic,
+    styles: Styles | None,
+    tendencies: Tendencies | None,
+    predictions: Predictions | None,
+) -> Records:
+    """Row for row, of a frame or a batch."""
+    seen = _blank(len(traffic.ids))
+    _measure(seen, *_measured(traffic))
+    _judge(
+        seen,
+        *(_styled(styles) if styles else _NO_STYLES),
+        *(_scored(tendencies) if tendencies else _NONE[:2]),
+        *(_predicted(predictions) if predictions else _NONE),
+    )
+    return seen
+
+
+def _blank(count: int) -> Records:
+    return np.frombuffer(bytearray(count * BODY.itemsize), BODY)  # `zeros` visits each field
+
+
 class Surroundings:
     def __init__(self, parameters: PlannerParameters) -> None:
         self._given = parameters
-        self._scene: Records = np.zeros(0, BODY)
+        self._scene = _blank(0)
         self.range_behind = parameters.sensor_range_behind or LEAST_RANGE_BEHIND
 
-    def update(
-        self,
-        traffic: Traffic,
-        ego: int,
-        elapsed: float,
-        styles: Styles | None,
-        tendencies: Tendencies | None,
-        predictions: Predictions | None,
-    ) -> Records:
+    def update(self, traffic: Traffic, seen: Records, ego: int, elapsed: float) -> Records:
         """`ego` is the row of a vehicle with a position; `elapsed` is in seconds."""
-        road, known = traffic.road, len(self._scene)
-        room = 2 * len(traffic.ids) + known + road.lanes + 1
-        bodies = np.frombuffer(bytearray(room * BODY.itemsize), BODY)  # `zeros` visits each field
-        seen, scene = bodies[: len(traffic.ids)], bodies[len(traffic.ids) :]
-        _measure(seen, *_measured(traffic))
-        _judge(
-            seen,
-            *(_styled(styles) if styles else _NO_STYLES),
-            *(_scored(tendencies) if tendencies else _NONE[:2]),
-            *(_predicted(predictions) if predictions else _NONE),
-        )
+        road = traffic.road
+        scene = _blank(len(seen) + len(self._scene) + road.lanes + 1)
         ranges = (self.range_behind, self._given.sensor_range_ahead)
         count, furthest = _update(scene, seen, ego, self._scene, elapsed, road.edges, *ranges)
         self._scene = scene[:count]

@@ -26,6 +26,7 @@ from drivestyle_ros.prediction.parameters import PredictionParameters
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
+from drivestyle_ros.traffic.batch import Batch, batch_of
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
 
@@ -60,20 +61,26 @@ class Predictor:
         stage["adapt"], stage["learn_yielding"] = given.adapt, given.learn_yielding
         self._memory = TrackMemory(KNOWN, KEEP)
         self._stamp = math.inf
+        self.cushions: list[float] = []  # of each frame of the last batch
 
     def step(
-        self, traffic: Traffic, styles: Styles | None, tendencies: Tendencies | None
+        self,
+        traffic: Traffic,
+        styles: Styles | None,
+        tendencies: Tendencies | None,
+        batch: Batch | None = None,
     ) -> Predictions:
         """Without styles or tendencies, `p_yield` starts from the population's."""
-        afresh, self._stamp = traffic.stamp <= self._stamp, traffic.stamp
-        rows, elapsed = self._memory.visit(traffic.stamp, traffic.ids, traffic.age)
-        table, cushion, self._scene = _step(
+        batch = batch_of([traffic]) if batch is None else batch
+        afresh, self._stamp = traffic.stamp <= self._stamp, batch.item(-1, 0)
+        rows, elapsed = self._memory.visit(batch, traffic.ids, traffic.age)
+        table, self.cushions, self._scene = _step(
             self._stage,
             self._memory.state,
             rows,
             elapsed,
             afresh,
-            traffic.ego_row,
+            batch,
             traffic.kind,
             traffic.valid,
             traffic.s,
@@ -97,12 +104,12 @@ class Predictor:
             styles.p_aggressive if styles else _UNKNOWN,
             tendencies.rear_tendency if tendencies else _UNKNOWN,
         )
-        shared = [cushion, *self._law]
+        shared = [self.cushions[0], *self._law]
         return Predictions(traffic.stamp, traffic.ids, *table, *shared)
 
     @property
     def scene(self) -> Scene:
-        """Of the last step."""
+        """Of the last frame."""
         vehicles, drivers, cues = self._scene
         return Scene(np.frombuffer(vehicles, VEHICLE), np.frombuffer(drivers, DRIVER), cues)
 
@@ -145,7 +152,7 @@ def _step(
     rows: Ints,
     elapsed: Floats,
     afresh: bool,
-    ego: int,
+    batch: Batch,
     kind: Codes,
     valid: Flags,
     s: Floats,
@@ -168,63 +175,74 @@ def _step(
     p_conservative: Floats,
     p_aggressive: Floats,
     tendency: Floats,
-) -> tuple[Floats, float, tuple[Codes, Codes, Floats]]:
-    """The arrays of `Predictions` as rows, the cushion, and the scene.
+) -> tuple[Floats, list[float], tuple[Codes, Codes, Floats]]:
+    """The arrays of `Predictions` as rows, each frame's cushion, and the last scene.
 
     Its records are given as bytes, as Numba takes microseconds to hand over each type of record.
     """
-    stage = stages[0]
+    stage, table, cushions = stages[0], np.empty((2 * HORIZONS + 3 + _OWN, len(s))), []
     traffic = stage.traffic
     if afresh:
         learning.forget(traffic)
         hindsight.forget(stage.lessons)
-    traffic.speed_limit, stage.average.cushion = speed_limit, traffic.cushion.mean
-    vehicles = _vehicles(kind, s, speed, acceleration, gap, lead_speed, leader)
-    drivers, p_yield = np.empty(len(rows), DRIVER), np.zeros(len(rows))
-    for i, vehicle in enumerate(vehicles):
-        drivers[i] = stage.average
-        driver, known, dt = drivers[i], memory[rows[i]], elapsed[i]
-        seen = vehicle.driven and valid[i]
-        beside = seen and ego != NO_VEHICLE and i in (left_follower[ego], right_follower[ego])
-        asked = beside and valid[ego] and yielding.is_asked(d[ego], width[ego] / 2, lane[i], edges)
-        # A driver may answer the signal before the ego has reached the line.
-        approached = beside and lateral_speed[ego] * np.sign(d[i] - d[ego]) > EDGING
-        if stage.adapt:
-            swerving = abs(lateral_speed[i]) > SWERVING
-            answering = asked or approached
-            adapt(
-                stage, known, driver, vehicle, seen, answering, swerving, speed_sd[i], dt, i != ego
-            )
-        vehicle.unrest, vehicle.own_unrest = learning.unrests(known.history, traffic)
-        if asked and stage.learn_yielding and dt:
-            ego_gap = s[ego] - s[i] - (length[ego] + length[i]) / 2
-            yielding.listen(known.answer, driver, vehicles, i, s[i], ego, ego_gap, dt)
-        else:
-            yielding.fade(known.answer, dt)
-        if vehicle.driven:
-            p_yield[i] = yielding.chance(
-                known.answer,
-                p_conservative[i] - p_aggressive[i] if len(p_aggressive) == len(rows) else math.nan,
-                tendency[i] if len(tendency) == len(rows) else math.nan,
-            )
+    for _, first, end, ego in batch:
+        traffic.speed_limit, stage.average.cushion = speed_limit, traffic.cushion.mean
+        cushions.append(stage.average.cushion)
+        now, e = slice(first, end), first + ego
+        ahead = (gap[now], lead_speed[now], leader[now])
+        vehicles = _vehicles(kind[now], s[now], speed[now], acceleration[now], *ahead)
+        drivers, p_yield = np.empty(len(vehicles), DRIVER), np.zeros(len(vehicles))
+        for i, vehicle in enumerate(vehicles):
+            drivers[i], r = stage.average, first + i
+            driver, known, dt = drivers[i], memory[rows[r]], elapsed[r]
+            seen = vehicle.driven and valid[r]
+            beside = seen and ego != NO_VEHICLE and i in (left_follower[e], right_follower[e])
+            asked = beside and valid[e] and yielding.is_asked(d[e], width[e] / 2, lane[r], edges)
+            # A driver may answer the signal before the ego has reached the line.
+            answering = asked or (beside and lateral_speed[e] * np.sign(d[r] - d[e]) > EDGING)
+            if stage.adapt:
+                doing = (
+                    seen,
+                    answering,
+                    abs(lateral_speed[r]) > SWERVING,
+                    speed_sd[r],
+                    dt,
+                    i != ego,
+                )
+                adapt(stage, known, driver, vehicle, *doing)
+            vehicle.unrest, vehicle.own_unrest = learning.unrests(known.history, traffic)
+            if asked and stage.learn_yielding and dt:
+                ego_gap = s[e] - s[r] - (length[e] + length[r]) / 2
+                yielding.listen(known.answer, driver, vehicles, i, s[r], ego, ego_gap, dt)
+            else:
+                yielding.fade(known.answer, dt)
+            if vehicle.driven:
+                styled = len(p_aggressive) == len(rows)
+                p_yield[i] = yielding.chance(
+                    known.answer,
+                    p_conservative[r] - p_aggressive[r] if styled else math.nan,
+                    tendency[r] if len(tendency) == len(rows) else math.nan,
+                )
 
-    motion = np.empty((STEPS + 1, len(s)), MOTION)
-    roll_out(drivers, vehicles, motion, motion)
-    sd = deviations(spread_cues(drivers, vehicles, motion), stage.spread)
-    cues = change_cues(vehicles, lane, d, lateral_speed, lateral_acceleration, edges)
-    chances = change_chances(cues, stage.change)
-    table = _table(s, motion, sd, stage.lessons.widening, p_yield, chances, drivers)
+        motion = np.empty((STEPS + 1, len(vehicles)), MOTION)
+        roll_out(drivers, vehicles, motion, motion)
+        sd = deviations(spread_cues(drivers, vehicles, motion), stage.spread)
+        across = (lane[now], d[now], lateral_speed[now], lateral_acceleration[now], edges)
+        cues = change_cues(vehicles, *across)
+        chances = change_chances(cues, stage.change)
+        _fill(table[:, now], s[now], motion, sd, stage.lessons.widening, p_yield, chances, drivers)
 
-    for i, vehicle in enumerate(vehicles):
-        if stage.adapt and vehicle.driven and valid[i] and i != ego:
-            notes, then = memory[rows[i]].notes, s[i] + motion[STEPS, i].travelled
-            review(stage, notes, drivers[i], vehicle, i, s[i], then, sd[-1, i])
-    scene = vehicles.view(np.uint8), drivers.view(np.uint8), cues
-    return table, stage.average.cushion, scene
+        for i, vehicle in enumerate(vehicles):
+            r = first + i
+            if stage.adapt and vehicle.driven and valid[r] and i != ego:
+                notes, then = memory[rows[r]].notes, s[r] + motion[STEPS, i].travelled
+                review(stage, notes, drivers[i], vehicle, i, s[r], then, sd[-1, i])
+    return table, cushions, (vehicles.view(np.uint8), drivers.view(np.uint8), cues)
 
 
 @njit(cache=True)
-def _table(
+def _fill(
+    table: Floats,
     s: Floats,
     motion: Records,
     sd: Floats,
@@ -232,9 +250,8 @@ def _table(
     p_yield: Floats,
     chances: Floats,
     drivers: Records,
-) -> Floats:
+) -> None:
     beliefs = drivers.view(np.float64).reshape(len(s), _FIELDS)
-    table = np.empty((2 * HORIZONS + 3 + _OWN, len(s)))
     for i in range(len(s)):
         for k in range(HORIZONS):
             table[k, i] = s[i] + motion[(k + 1) * STEPS_PER_SECOND, i].travelled
@@ -243,4 +260,3 @@ def _table(
             table[2 * HORIZONS + k, i] = chance
         for k in range(_OWN):
             table[k - _OWN, i] = beliefs[i, k]
-    return table

@@ -10,7 +10,7 @@ import numpy as np
 from drivestyle_ros.core.arrays import Flags, Floats, Ints
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.verdict import CLEAR
-from drivestyle_ros.report.frames import Columns, PackedFrame
+from drivestyle_ros.report.frames import Columns, HeldFrame
 from drivestyle_ros.report.second_opinion import guard_says
 from drivestyle_ros.report.vehicles import side_by_side, time_to_collision, tracked_time
 from drivestyle_ros.style.result import STYLE_NAMES, Style
@@ -84,7 +84,7 @@ class LaneChanges:
         self._window: _Window | None = None
         self._until = -math.inf  # the stamp up to which changes are described
 
-    def add(self, frames: Sequence[PackedFrame], rows: Columns) -> None:
+    def add(self, frames: Sequence[HeldFrame], rows: Columns) -> None:
         """Stamps rise within `frames`, but may have gone back since the last call."""
         if not frames:
             return
@@ -113,7 +113,7 @@ class LaneChanges:
 class _Window:
     """Frames with their rows, in which a vehicle's track can be looked up."""
 
-    def __init__(self, frames: Sequence[PackedFrame], rows: Columns) -> None:
+    def __init__(self, frames: Sequence[HeldFrame], rows: Columns) -> None:
         self.frames, self.rows = frames, rows
         self.stamps = np.array([frame.stamp for frame in frames])
         self._order = np.argsort(rows["vehicle_id"], kind="stable")
@@ -128,7 +128,7 @@ class _Window:
         on_road = (lane[1:] > 0) & (lane[:-1] > 0)
         # Where a map's lane begins or ends, the numbers of the others may shift.
         redrawn = np.cumsum([0, *map(_redrawn, frames, frames[1:])])
-        redrawn = np.repeat(redrawn, [frame.count for frame in frames])[self._order]
+        redrawn = np.repeat(redrawn, [frame.size for frame in frames])[self._order]
         maybe = (np.diff(lane) != 0) | (np.diff(redrawn) != 0)
         (steps,) = np.nonzero(continued & on_road & maybe)
         moves = zip(self._order[steps + 1].tolist(), self._order[steps].tolist(), strict=True)
@@ -138,11 +138,11 @@ class _Window:
             if rows["kind"][row] != Kind.OBSTACLE and (lanes := self._lanes_moved(before, row))
         }
 
-    def since(self, stamp: int) -> tuple[Sequence[PackedFrame], Columns]:
+    def since(self, stamp: int) -> tuple[Sequence[HeldFrame], Columns]:
         frame, row = int(self.stamps.searchsorted(stamp)), self._first_row(stamp)
         return self.frames[frame:], {name: column[row:] for name, column in self.rows.items()}
 
-    def place(self, row: int) -> tuple[PackedFrame, int]:
+    def place(self, row: int) -> tuple[HeldFrame, int]:
         """Its frame, and its row within that."""
         stamp = self.rows["stamp"].item(row)
         return self.frames[self.stamps.searchsorted(stamp)], row - self._first_row(stamp)
@@ -151,7 +151,7 @@ class _Window:
         """In the frame of the row `beside`."""
         frame, within = self.place(beside)
         first = beside - within
-        return first + self.rows["vehicle_id"][first : first + frame.count].tolist().index(vehicle)
+        return first + self.rows["vehicle_id"][first : first + frame.size].tolist().index(vehicle)
 
     def track(self, row: int) -> Ints:
         """The rows of the unbroken track that it belongs to, as far as a change reaches."""
@@ -180,19 +180,19 @@ def _bridged(rows: Columns, before: Ints, after: Ints) -> Flags:
     return near & (seconds <= LONGEST_HOLE)
 
 
-def _redrawn(before: PackedFrame, after: PackedFrame) -> bool:
+def _redrawn(before: HeldFrame, after: HeldFrame) -> bool:
     return before.road.boundaries != after.road.boundaries
 
 
 def _described(window: _Window, row: int, parameters: PlannerParameters) -> LaneChange:
     rows, moved = window.rows, window.crossings[row]
     frame, own = window.place(row)
-    traffic = frame.unpacked().traffic
+    traffic = frame.alone().traffic
     track, stamps = window.track(row), rows["stamp"]
     start, end, asked = _timing(window, track, row)
     watched = track[(track <= asked) & (stamps[track] >= stamps[asked] - GUARD_WATCHES)]
     lane, speed = traffic.lane.item(own), traffic.speed.item(own)
-    seen = [(frame.unpacked(), within) for frame, within in map(window.place, watched)]
+    seen = [(frame.alone(), within) for frame, within in map(window.place, watched)]
     verdict = guard_says(seen, traffic.road.centre(lane), parameters)
 
     leader_id, behind = rows["leader_id"].item(row), traffic.follower.item(own)

@@ -6,7 +6,7 @@ from drivestyle_ros.mode.settings import driving_mode
 from drivestyle_ros.planning.gate import Gate
 from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.rules import rules_for
-from drivestyle_ros.planning.surroundings import Surroundings
+from drivestyle_ros.planning.surroundings import Surroundings, bodies_of
 from drivestyle_ros.planning.verdict import Verdict
 from drivestyle_ros.report.frames import Frame
 from drivestyle_ros.traffic.frames import SECOND
@@ -21,9 +21,10 @@ def guard_says(
     """
     surroundings, gate = Surroundings(parameters), Gate()
     stamp, mode = seen[0][0].traffic.stamp, driving_mode("normal", 0)
-    for (traffic, styles, tendencies, predictions), row in seen:
+    for frame, row in seen:
+        traffic = frame.traffic
         elapsed, stamp = (traffic.stamp - stamp) / SECOND, traffic.stamp
-        scene = surroundings.update(traffic, row, elapsed, styles, tendencies, predictions)
+        scene = surroundings.update(traffic, bodies_of(*frame), row, elapsed)
         if scene["valid"][0]:
             place = (traffic.road, traffic.lane.item(row), scene, surroundings.range_behind)
             rules = rules_for(parameters, mode, *place)

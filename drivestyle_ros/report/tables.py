@@ -15,11 +15,12 @@ from drivestyle_ros.planning.parameters import PlannerParameters
 from drivestyle_ros.planning.result import Decision
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.report.drivers import UNCOUNTED, Drivers
-from drivestyle_ros.report.frames import Columns, Frame, PackedFrame
+from drivestyle_ros.report.frames import Columns, Frame, HeldFrame
 from drivestyle_ros.report.lane_changes import NEVER, LaneChange, LaneChanges, Stamp
 from drivestyle_ros.report.vehicles import WORKING, vehicle_columns
 from drivestyle_ros.style.result import STYLE_NAMES, Styles
 from drivestyle_ros.tendency.result import Tendencies
+from drivestyle_ros.traffic.batch import Batch, batch_of
 from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Kind, Traffic
 from drivestyle_ros.traffic.road import Road
 
@@ -77,7 +78,7 @@ class Tabulator:
         self._emit = emit
         self.origin: int | None = None  # the stamp from which `time` counts
         self.roads: list[tuple[float, Road]] = []  # each from its `time` on; one a second at most
-        self._frames: list[PackedFrame] = []
+        self._frames: list[HeldFrame] = []
         self._rows = 0
         self._decisions: list[Decision] = []
         self._egos: list[int] = []
@@ -95,17 +96,24 @@ class Tabulator:
         decision: Decision | None,
     ) -> None:
         """None is a result that never arrived."""
+        frame = Frame(traffic, styles, tendencies, predictions)
+        self.add_batch(batch_of([traffic]), frame, [decision] if decision else [])
+
+    def add_batch(self, batch: Batch, results: Frame, decisions: Sequence[Decision]) -> None:
+        traffic, road = results.traffic, results.traffic.road
         if self.origin is None:
             self.origin = traffic.stamp
-        if not self.roads or traffic.road is not self.roads[-1][1]:
-            self._note_road((traffic.stamp - self.origin) / SECOND, traffic.road)
         if self._frames and traffic.stamp <= self._frames[-1].stamp:
             self._hand_over()
-        self._frames.append(PackedFrame(Frame(traffic, styles, tendencies, predictions)))
+        decided = {decision.stamp: decision for decision in decisions}
+        for stamp, first, end, ego in batch.tolist():
+            if not self.roads or road is not self.roads[-1][1]:
+                self._note_road((stamp - self.origin) / SECOND, road)
+            self._frames.append(HeldFrame(stamp, road, results, first, end - first))
+            if ego != NO_VEHICLE and stamp in decided:
+                self._decisions.append(decided[stamp])
+                self._egos.append(traffic.ego_id)
         self._rows += len(traffic.ids)
-        if decision and traffic.ego_row != NO_VEHICLE:
-            self._decisions.append(decision)
-            self._egos.append(traffic.ego_id)
         if self._rows >= CHUNK_ROWS or len(self._frames) >= CHUNK_FRAMES:
             self._hand_over()
 
@@ -134,7 +142,7 @@ class Tabulator:
         if not self.roads or (time >= self.roads[-1][0] + 1 and road != self.roads[-1][1]):
             self.roads.append((time, road))
 
-    def _taken(self) -> tuple[list[PackedFrame], list[Decision], list[int], list[BrakeEvent]]:
+    def _taken(self) -> tuple[list[HeldFrame], list[Decision], list[int], list[BrakeEvent]]:
         chunk = self._frames, self._decisions, self._egos, self._events
         self._frames, self._rows, self._decisions, self._egos, self._events = [], 0, [], [], []
         return chunk
@@ -149,7 +157,7 @@ class Tabulator:
 
     def _emit_chunk(
         self,
-        frames: list[PackedFrame],
+        frames: list[HeldFrame],
         decisions: list[Decision],
         egos: list[int],
         events: list[BrakeEvent],

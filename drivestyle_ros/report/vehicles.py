@@ -6,7 +6,7 @@ from typing import get_type_hints
 import numpy as np
 
 from drivestyle_ros.core.arrays import Flags, Floats, Ints
-from drivestyle_ros.report.frames import PREDICTED, Columns, PackedFrame, joined
+from drivestyle_ros.report.frames import Columns, HeldFrame, joined
 from drivestyle_ros.style.result import OBSERVED, Styles
 from drivestyle_ros.style.traits import TRAITS
 from drivestyle_ros.tendency.result import Tendencies
@@ -18,14 +18,16 @@ WORKING = ("age", "valid")  # columns that only the other tables need
 _MOTION = ("s", "d", "lane", "speed", "acceleration", "length", "width", "kind", "lateral_speed")
 _LEADING = ("leader", "spacing", "gap", "lead_speed", "time_headway")
 _JUDGED = [name for kind in (Styles, Tendencies) for name in tuple(get_type_hints(kind))[2:]]
-_WANTED = ("ids", *_MOTION, *_LEADING, *WORKING, *_JUDGED, *PREDICTED)
+_PREDICTED = ("s_in_5s", "s_in_5s_sd", "p_yield", "p_change_left", "p_change_right")
+_WANTED = ("ids", *_MOTION, *_LEADING, *WORKING, *_JUDGED, *_PREDICTED)
 
 
-def vehicle_columns(frames: Sequence[PackedFrame]) -> Columns:
-    counts = np.array([frame.count for frame in frames], np.int64)
+def vehicle_columns(frames: Sequence[HeldFrame]) -> Columns:
+    """`frames` are those of whole batches."""
+    counts = np.array([frame.size for frame in frames], np.int64)
     stamps = np.array([frame.stamp for frame in frames], np.int64)
-    held = joined(frames)
-    columns = {"stamp": np.repeat(stamps, counts), **{name: held[name] for name in _WANTED}}
+    batches = [frame.batch for frame in frames if frame.size and not frame.first]
+    columns = {"stamp": np.repeat(stamps, counts), **joined(batches, _WANTED)}
     columns["vehicle_id"] = columns.pop("ids")
     for trait in TRAITS:
         assumed = columns[f"{trait}_evidence"] < OBSERVED

@@ -8,7 +8,8 @@ from numba import njit
 from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints, Record, Records, record
 from drivestyle_ros.style import features, habits, labels, samples, traits
 from drivestyle_ros.style.population import USUAL
-from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
+from drivestyle_ros.traffic.batch import Batch
+from drivestyle_ros.traffic.frames import Kind, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.sizes import CAR_LENGTH, TRUCK_LENGTH
 
@@ -38,7 +39,6 @@ _VEHICLE = record(
     trait_mean=(float, traits.COUNT),
     trait_sd=(float, traits.COUNT),
     trait_evidence=(float, traits.COUNT),
-    features=(float, features.COUNT),
     own=(float, features.COUNT),  # the features before they are compared with the other drivers'
     sample=samples.SAMPLE,
     habits=habits.HABITS,
@@ -51,11 +51,15 @@ class Observer:
     def __init__(self) -> None:
         self._memory = TrackMemory(_VEHICLE, KEEP)
 
-    def step(self, traffic: Traffic) -> tuple[Records, Ints, Flags]:
-        """The memory, each vehicle's row in it, and whether its features were just renewed."""
-        rows, elapsed = self._memory.visit(traffic.stamp, traffic.ids, traffic.age)
-        renewed = _observe(
+    def step(self, traffic: Traffic, batch: Batch) -> tuple[Records, Ints, Flags, Floats, Floats]:
+        """The memory, each vehicle's row in it, and whether its features were just renewed.
+
+        Then the columns of `Styles` from `time_observed` on, and the features that were renewed.
+        """
+        rows, elapsed = self._memory.visit(batch, traffic.ids, traffic.age)
+        renewed, known, described = _observe(
             self._memory.state,
+            batch,
             rows,
             elapsed,
             traffic.kind,
@@ -70,12 +74,13 @@ class Observer:
             traffic.left_leader,
             float(traffic.road.speed_limit),
         )
-        return self._memory.state, rows, renewed
+        return self._memory.state, rows, renewed, known, described
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _observe(
     memory: Records,
+    batch: Batch,
     rows: Ints,
     elapsed: Floats,
     kind: Codes,
@@ -89,50 +94,58 @@ def _observe(
     lead_speed: Floats,
     left_leader: Ints,
     speed_limit: float,
-) -> Flags:
-    renewed = np.zeros(len(rows), np.bool_)
+) -> tuple[Flags, Floats, Floats]:
+    renewed, known = np.zeros(len(rows), np.bool_), np.empty((1 + 3 * traits.COUNT, len(rows)))
+    described, count = np.empty((len(rows), features.COUNT)), 0
     usual, work = np.zeros((2, traits.FITTED)), np.zeros(1, traits.WORK)[0]
     peers = np.zeros((2, features.PERSONAL + 1))  # cars, then trucks
-    limit = _limit_in_force(speed_limit or USUAL_LIMIT, speed, valid)
-    for truck in range(2):
-        traits.usual_driver(usual[truck], limit, truck == 1)
-    front = -np.inf
-    for i in range(len(rows) if len(rows) >= CROWD else 0):
-        front = s[i] if s[i] > front else front
-    for i, row in enumerate(rows):
-        vehicle, truck = memory[row], _is_truck(kind[i], length[i])
-        if elapsed[i] == 0:
-            traits.begin(vehicle.driver, usual[truck], work)
-            _publish(vehicle, usual[truck])
-        plausible = abs(speed[i]) + abs(lateral_speed[i]) < TOP_SPEED
-        if not (valid[i] and plausible) or kind[i] == _OBSTACLE:
-            vehicle.sample.running = False  # no difference is taken across a guess
-            continue
-        vehicle.time_observed += elapsed[i]
-        if age[i] < samples.SETTLING - samples.TICK:
-            continue
-        trust, left = 1.0, left_leader[i]
-        if not gap[i] < samples.FAR and 0 <= front - s[i] < IN_SIGHT:
-            trust = 1.0 if speed[i] > math.exp(usual[truck, traits.DESIRED_SPEED]) else 0.0
-        elif left != NO_VEHICLE and _holds_back(speed[i], gap[i], s[left] - s[i], speed[left]):
-            trust = samples.DOUBTFUL
-        if samples.add_frame(
-            vehicle.sample, elapsed[i], speed[i], gap[i], lead_speed[i], lateral_speed[i], trust
-        ):
-            traits.observe(vehicle.driver, usual[truck], vehicle.sample, work)
-            habits.observe(vehicle.habits, vehicle.sample)
-            features.describe(vehicle.own, vehicle.habits, vehicle.driver, usual[truck])
-            _publish(vehicle, usual[truck])
-            renewed[i] = True
-    if renewed.any():
-        for i, row in enumerate(rows):
+    for _, first, end, _ in batch:
+        limit = _limit_in_force(speed_limit or USUAL_LIMIT, speed[first:end], valid[first:end])
+        for truck in range(2):
+            traits.usual_driver(usual[truck], limit, truck == 1)
+        front = -np.inf
+        for i in range(first, end if end - first >= CROWD else 0):
+            front = s[i] if s[i] > front else front
+        for i in range(first, end):
+            vehicle, truck = memory[rows[i]], _is_truck(kind[i], length[i])
+            if elapsed[i] == 0:
+                traits.begin(vehicle.driver, usual[truck], work)
+                _publish(vehicle, usual[truck])
+            plausible = abs(speed[i]) + abs(lateral_speed[i]) < TOP_SPEED
+            if not (valid[i] and plausible) or kind[i] == _OBSTACLE:
+                vehicle.sample.running = False  # no difference is taken across a guess
+                continue
+            vehicle.time_observed += elapsed[i]
+            if age[i] < samples.SETTLING - samples.TICK:
+                continue
+            trust, left = 1.0, first + left_leader[i]
+            if not gap[i] < samples.FAR and 0 <= front - s[i] < IN_SIGHT:
+                trust = 1.0 if speed[i] > math.exp(usual[truck, traits.DESIRED_SPEED]) else 0.0
+            elif left >= first and _holds_back(speed[i], gap[i], s[left] - s[i], speed[left]):
+                trust = samples.DOUBTFUL
+            if samples.add_frame(
+                vehicle.sample, elapsed[i], speed[i], gap[i], lead_speed[i], lateral_speed[i], trust
+            ):
+                traits.observe(vehicle.driver, usual[truck], vehicle.sample, work)
+                habits.observe(vehicle.habits, vehicle.sample)
+                features.describe(vehicle.own, vehicle.habits, vehicle.driver, usual[truck])
+                _publish(vehicle, usual[truck])
+                renewed[i] = True
+        peers.fill(0)
+        for i in range(first, end if renewed[first:end].any() else 0):
             if kind[i] != _OBSTACLE:
-                features.join_peers(peers[_is_truck(kind[i], length[i])], memory[row].own)
-        for i, row in enumerate(rows):
+                features.join_peers(peers[_is_truck(kind[i], length[i])], memory[rows[i]].own)
+        for i in range(first, end):
+            vehicle = memory[rows[i]]
             if renewed[i]:
-                alike = peers[_is_truck(kind[i], length[i])]
-                features.relate(memory[row].features, memory[row].own, alike)
-    return renewed
+                features.relate(described[count], vehicle.own, peers[_is_truck(kind[i], length[i])])
+                count += 1
+            known[0, i] = vehicle.time_observed
+            for k in range(traits.COUNT):
+                known[1 + 2 * k, i] = vehicle.trait_mean[k]
+                known[2 + 2 * k, i] = vehicle.trait_sd[k]
+                known[1 + 2 * traits.COUNT + k, i] = vehicle.trait_evidence[k]
+    return renewed, known, described[:count]
 
 
 @njit(cache=True)

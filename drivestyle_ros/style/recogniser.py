@@ -13,7 +13,7 @@ from drivestyle_ros.style.parameters import StyleParameters
 from drivestyle_ros.style.population import STYLE_SHARES
 from drivestyle_ros.style.result import Style, Styles
 from drivestyle_ros.style.samples import TICK
-from drivestyle_ros.style.traits import COUNT
+from drivestyle_ros.traffic.batch import Batch, batch_of
 from drivestyle_ros.traffic.frames import Kind, Traffic
 
 _OBSTACLE = int(Kind.OBSTACLE)
@@ -26,40 +26,43 @@ class StyleRecogniser:
         self._unknown_time = given.unknown_time
         self._observer = Observer()
 
-    def step(self, traffic: Traffic) -> Styles:
-        memory, rows, renewed = self._observer.step(traffic)
-        if len(due := rows[renewed]):
-            memory["probabilities"][due] = probabilities(self._network, memory["features"][due])
-        style, columns = _publish(
-            memory, rows, renewed, traffic.kind, traffic.age, self._unknown_time
+    def step(self, traffic: Traffic, batch: Batch | None = None) -> Styles:
+        batch = batch_of([traffic]) if batch is None else batch
+        memory, rows, renewed, known, features = self._observer.step(traffic, batch)
+        found = probabilities(self._network, features) if len(features) else features
+        style, beliefs = _publish(
+            memory, rows, renewed, found, known[0], traffic.kind, traffic.age, self._unknown_time
         )
-        return Styles(traffic.stamp, traffic.ids, style, *columns)
+        return Styles(traffic.stamp, traffic.ids, style, *beliefs, *known)
 
 
 @njit(cache=True, error_model="numpy")
 def _publish(
-    memory: Records, rows: Ints, renewed: Flags, kind: Codes, age: Floats, unknown_time: float
+    memory: Records,
+    rows: Ints,
+    renewed: Flags,
+    found: Floats,
+    time_observed: Floats,
+    kind: Codes,
+    age: Floats,
+    unknown_time: float,
 ) -> tuple[Codes, Floats]:
-    """Each vehicle's style, and the columns of `Styles` that follow it."""
-    style = np.zeros(len(rows), np.uint8)
-    columns = np.empty((5 + 3 * COUNT, len(rows)))
-    p_aggressive, p_ordinary, p_conservative, aggressiveness, time_observed = columns[:5]
-    estimates, evidence = columns[5:-COUNT], columns[-COUNT:]
-    trait_mean, trait_sd = estimates[::2], estimates[1::2]
+    """Each vehicle's style, and the four columns of `Styles` that follow it."""
+    style, beliefs, count = np.zeros(len(rows), np.uint8), np.empty((4, len(rows))), 0
+    p_aggressive, p_ordinary, p_conservative, aggressiveness = beliefs
     for i, row in enumerate(rows):
         vehicle = memory[row]
         if renewed[i]:
+            for k in range(len(STYLE_SHARES)):
+                vehicle.probabilities[k] = found[count, k]
             labels.renew(vehicle.label, vehicle.probabilities)
+            count += 1
         p = (vehicle.probabilities[0], vehicle.probabilities[1], vehicle.probabilities[2])
-        known = kind[i] != _OBSTACLE and age[i] >= unknown_time - TICK and vehicle.time_observed > 0
+        known = kind[i] != _OBSTACLE and age[i] >= unknown_time - TICK and time_observed[i] > 0
         if not known or max(p) == 0:
             p = STYLE_SHARES
         if known:
             style[i] = vehicle.label.style or Style.ORDINARY.value
         p_aggressive[i], p_ordinary[i], p_conservative[i] = p
         aggressiveness[i] = p_aggressive[i] + p_ordinary[i] / 2
-        time_observed[i] = vehicle.time_observed
-        for k in range(COUNT):
-            trait_mean[k, i], trait_sd[k, i] = vehicle.trait_mean[k], vehicle.trait_sd[k]
-            evidence[k, i] = vehicle.trait_evidence[k]
-    return style, columns
+    return style, beliefs

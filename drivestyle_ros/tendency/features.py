@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from drivestyle_ros.core.arrays import Codes, Flags, Floats, Ints, record
+from drivestyle_ros.traffic.batch import Batch
 from drivestyle_ros.traffic.frames import NO_VEHICLE, Kind, Traffic
 
 UNITS = {
@@ -52,12 +53,15 @@ def columns(names: tuple[str, ...]) -> list[int]:
     return [list(UNITS).index(name) for name in names]
 
 
-def measure(traffic: Traffic, sway: Floats, rows: Ints, elapsed: Floats) -> tuple[Floats, Ints]:
+def measure(
+    traffic: Traffic, batch: Batch, sway: Floats, rows: Ints, elapsed: Floats
+) -> tuple[Floats, Ints]:
     """A row of UNITS per vehicle, and how many samples its track has reached: 0 if unusable.
 
     `sway` keeps each track's mean squared lateral speed; the rest is from `TrackMemory.visit`.
     """
     return _measure(
+        batch,
         sway,
         rows,
         elapsed,
@@ -99,6 +103,7 @@ def _lateral_gains(
 
 @njit(cache=True, error_model="numpy")
 def _measure(
+    batch: Batch,
     sway: Floats,
     rows: Ints,
     elapsed: Floats,
@@ -124,15 +129,20 @@ def _measure(
     lateral_gain = _lateral_gains(sway, rows, elapsed, age, lateral_speed, lateral_speed_sd)
     values, reached = np.zeros((count, _COUNT)), np.zeros(count, dtype=np.int64)
     measured = values.reshape(-1).view(_MEASURED)
+    frame = 0
     for i in range(count):
+        while i >= batch[frame, 2]:
+            frame += 1
+        first, end = batch[frame, 1], batch[frame, 2]
         if not valid[i] or kind[i] == _OBSTACLE:
             continue
         total, others = 0.0, 0
         if leader[i] == NO_VEHICLE and abs(lead_speed[i]) < _ABSURD:  # known only by its spacing
             total, others = lead_speed[i], 1
         left = (left_leader[i], left_follower[i])
-        for j in (leader[i], follower[i], *left, right_leader[i], right_follower[i]):
-            if 0 <= j < count and valid[j] and kind[j] != _OBSTACLE and abs(speed[j]) < _ABSURD:
+        for within in (leader[i], follower[i], *left, right_leader[i], right_follower[i]):
+            j = first + within
+            if first <= j < end and valid[j] and kind[j] != _OBSTACLE and abs(speed[j]) < _ABSURD:
                 total += speed[j]
                 others += 1
         own = max(speed[i], 0.0)

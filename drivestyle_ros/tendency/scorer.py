@@ -12,6 +12,7 @@ from drivestyle_ros.tendency.model import SHIPPED, TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.result import Tendencies
 from drivestyle_ros.tendency.semantics import HIGHD, Thresholds, score, squash
+from drivestyle_ros.traffic.batch import Batch, batch_of
 from drivestyle_ros.traffic.frames import Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
 
@@ -39,9 +40,10 @@ class TendencyScorer:
         self._front, self._rear = RoleFilter(*front, given.memory), RoleFilter(*rear, given.memory)
         self._memory = TrackMemory(record(roles=(TRACK, 2), sway=float), KEEP)
 
-    def step(self, traffic: Traffic) -> Tendencies:
-        rows, elapsed = self._memory.visit(traffic.stamp, traffic.ids, traffic.age)
-        values, reached = measure(traffic, self._memory.state["sway"], rows, elapsed)
+    def step(self, traffic: Traffic, batch: Batch | None = None) -> Tendencies:
+        batch = batch_of([traffic]) if batch is None else batch
+        rows, elapsed = self._memory.visit(batch, traffic.ids, traffic.age)
+        values, reached = measure(traffic, batch, self._memory.state["sway"], rows, elapsed)
         tracks = self._memory.state["roles"]
         front, front_primitive = self._front.step(tracks[:, 0], rows, values, reached)
         rear, rear_primitive = self._rear.step(tracks[:, 1], rows, values, reached)

@@ -26,7 +26,12 @@ class Kind(IntEnum):
     OBSTACLE = 4  # pedestrians and standing objects: they block gaps but have no style
 
 
-@dataclass(frozen=True, slots=True)
+def row_of(vehicle: int, ids: Ints) -> int:
+    listed: list[int] = [] if vehicle == NO_VEHICLE else ids.tolist()
+    return listed.index(vehicle) if vehicle in listed else NO_VEHICLE
+
+
+@dataclass(slots=True)  # like the results, not frozen: that would triple the cost of one
 class Tracks:
     """What a tracker or a data set measured."""
 
@@ -43,7 +48,7 @@ class Tracks:
     spacing: Floats  # front to front, for sources that omit the leader itself; else NaN
 
 
-@dataclass(slots=True)  # like the later results, not frozen: that would triple the cost of one
+@dataclass(slots=True)
 class Traffic:
     """Smoothed states and neighbours, row for row with the `Tracks` they came from."""
 
@@ -81,8 +86,7 @@ class Traffic:
 
     @property
     def ego_row(self) -> int:
-        ids: list[int] = [] if self.ego_id == NO_VEHICLE else self.ids.tolist()
-        return ids.index(self.ego_id) if self.ego_id in ids else NO_VEHICLE
+        return row_of(self.ego_id, self.ids)
 
     def check_indices(self) -> None:
         """For traffic from outside: the stages index with these numbers unchecked."""

@@ -5,6 +5,7 @@ from numba import njit
 from numpy.typing import DTypeLike
 
 from drivestyle_ros.core.arrays import Codes, Floats, Ints, Records, record
+from drivestyle_ros.traffic.batch import Batch
 from drivestyle_ros.traffic.frames import SECOND
 
 _FREE = np.iinfo(np.int64).min
@@ -29,24 +30,20 @@ class TrackMemory:
         self._bytes: Codes = np.zeros((0, np.dtype(kind).itemsize), np.uint8)
         self._kind = kind
         self._stamp = _FREE
-        self._found: tuple[Ints, Floats] = np.zeros(0, np.int64), np.zeros(0)
 
-    def visit(self, stamp: int, ids: Ints, age: Floats | None = None) -> tuple[Ints, Floats]:
+    def visit(self, batch: Batch, ids: Ints, age: Floats | None = None) -> tuple[Ints, Floats]:
         """Each vehicle's row in `state`, and the seconds since its last visit (0 if new).
 
-        Read `state` after this call: it is replaced when it grows. The next call overwrites
-        both results.
+        No row serves two tracks within a batch. Read `state` after this call, as it may have grown.
         """
-        if stamp <= self._stamp:
+        if batch.item(0, 0) <= self._stamp:
             self._tracks["last_seen"] = _FREE
-        self._stamp = stamp
+        self._stamp = batch.item(-1, 0)
         keep, age = round(self.keep * SECOND), _NO_AGES if age is None else age
-        if len(ids) != len(self._found[0]):
-            self._found = np.empty(len(ids), np.int64), np.empty(len(ids))
-        rows, elapsed = self._found
-        while missing := _visit(self._tracks, self._bytes, stamp, keep, ids, age, rows, elapsed):
+        rows, elapsed = np.empty(len(ids), np.int64), np.zeros(len(ids))
+        while missing := _visit(self._tracks, self._bytes, batch, keep, ids, age, rows, elapsed):
             self._grow(max(missing, len(self.state) // 2))
-        return self._found
+        return rows, elapsed
 
     def _grow(self, extra: int) -> None:
         kept, size = self._bytes.shape
@@ -59,49 +56,46 @@ class TrackMemory:
 
 @njit(cache=True)
 def _visit(
-    tracks: Records,
+    kept: Records,
     state: Codes,
-    stamp: int,
+    batch: Batch,
     keep: int,
     ids: Ints,
     age: Floats,
     rows: Ints,
     elapsed: Floats,
 ) -> int:
-    """Fills `rows` and `elapsed`. If rows are missing, it changes no track and returns how many."""
-    row_of = np.full(2 * len(tracks) + 1, -1, dtype=np.int64)
-    (free, taken), free_count = np.zeros((2, len(tracks)), dtype=np.int64), 0
+    """Fills `rows` and `elapsed`. If rows run out, it changes no track and asks for so many."""
+    tracks, row_of = kept.copy(), np.full(2 * len(kept) + 1, -1, dtype=np.int64)
+    free, free_count = np.zeros(len(tracks), dtype=np.int64), 0
     for row in range(len(tracks)):
-        if tracks[row].last_seen >= stamp - keep:
+        if tracks[row].last_seen >= batch[0, 0] - keep:
             row_of[_slot(row_of, tracks, tracks[row].id)] = row
         else:
             free[free_count] = row
             free_count += 1
-    missing = len(ids) - free_count
-    for i in range(len(ids)):
-        row = row_of[_slot(row_of, tracks, ids[i])]
-        rows[i], elapsed[i] = -1, 0.0
-        if row >= 0 and not taken[row]:
-            rows[i], taken[row] = row, 1
-            missing -= 1
-    if missing > 0:
-        return missing
-    for i in range(len(ids)):
-        began = stamp - round(age[i] * SECOND) if len(age) else 0
-        if rows[i] < 0:
+    for stamp, first, end, _ in batch:
+        for i in range(first, end):
+            slot = _slot(row_of, tracks, ids[i])
+            row, began = row_of[slot], stamp - round(age[i] * SECOND) if len(age) else 0
+            since = stamp - tracks[row].last_seen if row >= 0 else keep + 1
+            if 0 < since <= keep and abs(tracks[row].began - began) <= _SAME_START:
+                rows[i], elapsed[i], tracks[row].last_seen = row, since / SECOND, stamp
+                continue
+            if not free_count:
+                return int(end - i)
             free_count -= 1
-            rows[i], slot = free[free_count], _slot(row_of, tracks, ids[i])
-            track = tracks[rows[i]]
-            track.id, track.last_seen = ids[i], stamp if row_of[slot] < 0 else _FREE
-            row_of[slot] = rows[i]
-        else:
-            track = tracks[rows[i]]
-            if abs(track.began - began) <= _SAME_START:
-                elapsed[i] = (stamp - track.last_seen) / SECOND
-            track.last_seen = stamp
-        if elapsed[i] == 0:
-            track.began = began
-            state[rows[i]].fill(0)
+            rows[i] = new = free[free_count]
+            state[new].fill(0)
+            if since:  # or else the id is used twice, and this row only once
+                if row >= 0:
+                    tracks[row].last_seen = _FREE
+                row_of[slot], track = new, tracks[new]
+                track.id, track.last_seen, track.began = ids[i], stamp, began
+    for row in range(len(tracks)):
+        kept[row] = tracks[row]
+        if kept[row].last_seen < batch[-1, 0] - keep:  # or a longer `keep` would bring it back
+            kept[row].last_seen = _FREE
     return 0
 
 

@@ -1,7 +1,7 @@
 """The smoothing stage: measured tracks in, causal states and neighbours out."""
 
 from collections import deque
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -9,7 +9,8 @@ from numba import njit
 from drivestyle_ros.core.arrays import Codes, Floats, Ints, Record, Records, record
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic import doubt, kalman
-from drivestyle_ros.traffic.frames import MAX_VEHICLES, NO_VEHICLE, SECOND, Kind, Tracks, Traffic
+from drivestyle_ros.traffic.batch import Batch, batch_of
+from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND, Kind, Tracks, Traffic
 from drivestyle_ros.traffic.kalman import POSITION, SPEED
 from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.neighbours import find_neighbours, lane_at
@@ -50,6 +51,14 @@ _TRACK = record(
 _SETTINGS = record(**dict.fromkeys(SmoothingParameters.definitions(), float))
 
 
+class Setting(NamedTuple):
+    road: Road
+    ego_id: int
+    lap: int  # how often time has gone back
+    hole: float  # s that a track may go unseen
+    warning: str
+
+
 class Smoother:
     def __init__(self, parameters: SmoothingParameters | None = None) -> None:
         given = parameters or SmoothingParameters()
@@ -57,6 +66,7 @@ class Smoother:
         self._settings = np.array([tuple(vars(given).values())], _SETTINGS)
         self._memory = TrackMemory(_TRACK, keep=given.max_hole)
         self._stamp: int | None = None
+        self._laps = 0
         self._slip = SlipCheck(given.position_noise)
         self.warning = ""  # why no state of the last frame is valid, if that is so
         self._road = Road()
@@ -64,16 +74,26 @@ class Smoother:
 
     def step(self, tracks: Tracks) -> Traffic:
         """Raises InputError for a frame that cannot be used, and is then unchanged."""
+        return self.smooth(tracks, batch_of([tracks]), self.admit(tracks))
+
+    def admit(self, tracks: Tracks) -> Setting:
+        """The first half of `step`. Frames in a row that get equal settings may form a batch."""
         self._check(tracks)
-        if (hole := self._allowed_hole(tracks.stamp)) != self._memory.keep:
-            self._settings["max_hole"] = self._memory.keep = hole
-        self._stamp = tracks.stamp
+        self._laps += self._stamp is not None and tracks.stamp < self._stamp
+        hole, self._stamp = self._allowed_hole(tracks.stamp), tracks.stamp
+        self.warning = self._slip.warning(tracks)
+        return Setting(tracks.road, tracks.ego_id, self._laps, hole, self.warning)
+
+    def smooth(self, tracks: Tracks, batch: Batch, setting: Setting) -> Traffic:
+        if setting.hole != self._memory.keep:
+            self._settings["max_hole"] = self._memory.keep = setting.hole
         if tracks.road.boundaries != self._road.boundaries:
             lanes = self._memory.state["lane"]
             lanes[:], self._road = tracks.road.renumbered(self._road)[lanes], tracks.road
-        rows, elapsed = self._memory.visit(tracks.stamp, tracks.ids)
-        kind, size, (sized, valid), state, lane, ahead, near = _smooth(
+        rows, elapsed = self._memory.visit(batch, tracks.ids)
+        kind, (sized, valid), numbers, places = _smooth(
             self._memory.state,
+            batch,
             rows,
             elapsed,
             tracks.kind,
@@ -86,13 +106,12 @@ class Smoother:
             tracks.road.edges,
             self._settings,
         )
-        body = (tracks.ids, kind, size[0], size[1], sized)
-        columns: tuple[Any, ...] = (*body, *state, valid, lane, *ahead, *near)
-        traffic = Traffic(tracks.stamp, tracks.ego_id, tracks.road, *columns)
-        self.warning = self._slip.warning(tracks)
-        if self.warning:
-            traffic.valid[:] = False
-        return traffic
+        if setting.warning:
+            valid[:] = False
+        (length, width, *state), (lane, *near) = numbers, places
+        body = (tracks.ids, kind, length, width, sized)
+        columns: tuple[Any, ...] = (*body, *state[:-4], valid, lane, *state[-4:], *near)
+        return Traffic(tracks.stamp, tracks.ego_id, tracks.road, *columns)
 
     def _allowed_hole(self, stamp: int) -> float:
         """The median period tells a slow source from a fast one that paused."""
@@ -117,6 +136,7 @@ class Smoother:
 @njit(cache=True, nogil=True)
 def _smooth(
     memory: Records,
+    batch: Batch,
     rows: Ints,
     elapsed: Floats,
     given_kind: Codes,
@@ -131,31 +151,38 @@ def _smooth(
 ) -> tuple[Any, ...]:
     """Traffic's columns from `kind` on, in blocks, since each array costs time to hand over."""
     settings, count = parameters[0], len(rows)
-    size, state = np.zeros((2, count)), np.zeros((11, count))
-    (length, width), (sized, valid) = size, np.zeros((2, count), np.bool_)
-    s, d, speed, acceleration, lateral_speed, lateral_acceleration = state[:6]
-    s_sd, d_sd, speed_sd, lateral_speed_sd, age = state[6:]
-    kind, lane = np.zeros(count, dtype=np.uint8), np.zeros(count, dtype=np.int64)
-    for i, row in enumerate(rows):
-        track = memory[row]
-        valid[i] = _filter(track, elapsed[i], given_s[i], given_d[i], given_speed[i], settings)
-        kind[i] = given_kind[i] if given_kind[i] < len(USUAL_SIZE) else Kind.UNKNOWN.value
-        length[i], width[i], sized[i] = _size(track, kind[i], given_length[i], given_width[i])
-        if not track.started:
-            s[i] = d[i] = np.nan
-            s_sd[i] = d_sd[i] = speed_sd[i] = lateral_speed_sd[i] = np.inf
-            continue
-        coasting = track.coasted > 0
-        s[i], speed[i], acceleration[i] = track.along.mean
-        d[i], lateral_speed[i], lateral_acceleration[i] = track.across.mean
-        s_sd[i], speed_sd[i] = doubt.deviations(track.along_doubt, track.along, coasting)
-        d_sd[i], lateral_speed_sd[i] = doubt.deviations(track.across_doubt, track.across, coasting)
-        age[i] = track.age
-        lane[i] = track.lane = lane_at(edges, d[i], track.lane, settings.lane_hysteresis)
-    near = find_neighbours(s, d, lane)
-    ahead = _leaders(memory, rows, elapsed, length, s, speed, near[1, 0], given_spacing, settings)
-    neighbours = np.concatenate((near[1], near[0], near[2]))
-    return kind, size, (sized, valid), state, lane, ahead, neighbours
+    kind, flags = np.zeros(count, dtype=np.uint8), np.zeros((2, count), np.bool_)
+    numbers, places = np.zeros((17, count)), np.zeros((7, count), dtype=np.int64)
+    length, width, s, d, speed, acceleration, lateral_speed, lateral_acceleration = numbers[:8]
+    s_sd, d_sd, speed_sd, lateral_speed_sd, age = numbers[8:-4]
+    (sized, valid), ahead, lane = flags, numbers[-4:], places[0]
+    for _, first, end, _ in batch:
+        for i in range(first, end):
+            track = memory[rows[i]]
+            valid[i] = _filter(track, elapsed[i], given_s[i], given_d[i], given_speed[i], settings)
+            kind[i] = given_kind[i] if given_kind[i] < len(USUAL_SIZE) else Kind.UNKNOWN.value
+            length[i], width[i], sized[i] = _size(track, kind[i], given_length[i], given_width[i])
+            if not track.started:
+                s[i] = d[i] = np.nan
+                s_sd[i] = d_sd[i] = speed_sd[i] = lateral_speed_sd[i] = np.inf
+                continue
+            along, across, coasting = track.along, track.across, track.coasted > 0
+            s[i], speed[i], acceleration[i] = along.mean
+            d[i], lateral_speed[i], lateral_acceleration[i] = across.mean
+            s_sd[i], speed_sd[i] = doubt.deviations(track.along_doubt, along, coasting)
+            d_sd[i], lateral_speed_sd[i] = doubt.deviations(track.across_doubt, across, coasting)
+            age[i] = track.age
+            lane[i] = track.lane = lane_at(edges, d[i], track.lane, settings.lane_hysteresis)
+        near = find_neighbours(s[first:end], d[first:end], lane[first:end])
+        for i in range(first, end):
+            for k, side in enumerate((1, 1, 0, 0, 2, 2)):
+                places[1 + k, i] = near[side, k % 2, i - first]
+            j = first + places[1, i]
+            seen = (s[j] - s[i], length[j], speed[j]) if j >= first else (np.inf, 0.0, np.nan)
+            own = (length[i], speed[i], given_spacing[i])
+            for k, value in enumerate(_ahead(memory[rows[i]], elapsed[i], own, seen, settings)):
+                ahead[k, i] = value
+    return kind, flags, numbers, places
 
 
 @njit(cache=True)
@@ -278,38 +305,25 @@ def _credible_speed(track: Record, dt: float, s: float, speed: float, settings: 
 
 
 @njit(cache=True)
-def _leaders(
-    memory: Records,
-    rows: Ints,
-    elapsed: Floats,
-    length: Floats,
-    s: Floats,
-    speed: Floats,
-    leader: Ints,
-    reported: Floats,
+def _ahead(
+    track: Record,
+    dt: float,
+    own: tuple[float, float, float],
+    seen: tuple[float, float, float],
     settings: Record,
-) -> Floats:
-    """A reported spacing outranks a visible leader that does not match it."""
-    found = np.full((4, len(rows)), np.inf)
-    spacing, gap, lead_speed, time_headway = found
-    for i, j in enumerate(leader):
-        lead_speed[i] = np.nan
-        if j != NO_VEHICLE:
-            spacing[i] = s[j] - s[i] + (length[j] - length[i]) / 2
-            gap[i] = spacing[i] - length[j]
-            lead_speed[i] = speed[j]
-        track = memory[rows[i]]
-        if 0 < reported[i] < MAX_POSITION and track.started:
-            _follow_unseen_leader(track, elapsed[i], reported[i], settings)
-            if abs(reported[i] - spacing[i]) > SAME_LEADER:
-                spacing[i] = reported[i]
-                gap[i] = reported[i] - CAR_LENGTH
-                lead_speed[i] = speed[i] + track.unseen_leader.mean[SPEED]
-        else:
-            track.leader_started = False
-        if speed[i] > STANDSTILL:
-            time_headway[i] = spacing[i] / speed[i]
-    return found
+) -> tuple[float, float, float, float]:
+    """Spacing, gap, lead speed and headway. A reported spacing outranks a leader that differs."""
+    (length, speed, reported), (distance, lead_length, lead_speed) = own, seen
+    spacing = distance + (lead_length - length) / 2
+    gap = spacing - lead_length
+    if 0 < reported < MAX_POSITION and track.started:
+        _follow_unseen_leader(track, dt, reported, settings)
+        if abs(reported - spacing) > SAME_LEADER:
+            spacing, gap = reported, reported - CAR_LENGTH
+            lead_speed = speed + track.unseen_leader.mean[SPEED]
+    else:
+        track.leader_started = False
+    return spacing, gap, lead_speed, spacing / speed if speed > STANDSTILL else np.inf
 
 
 @njit(cache=True)

@@ -7,12 +7,13 @@ import polars as pl
 
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.style import features, observer, traits
+from drivestyle_ros.traffic.batch import batch_of
 from drivestyle_ros.traffic.smoothing import Smoother
 
 FEATURES = [f"feature_{name}" for name in features.FEATURES]
 STATE = ["age", "speed", "acceleration", "lateral_speed", "spacing", "lead_speed"]
-_POSTERIOR = [trait + part for part in ("", "_sd", "_evidence") for trait in traits.TRAITS]
-_REMEMBERED = ("trait_mean", "trait_sd", "trait_evidence", "features")
+_POSTERIOR = [trait + part for trait in traits.TRAITS for part in ("", "_sd")]
+_POSTERIOR += [f"{trait}_evidence" for trait in traits.TRAITS]
 _COLUMNS = STATE + _POSTERIOR + FEATURES
 
 
@@ -22,12 +23,11 @@ def observe(recording: Recording) -> pl.DataFrame:
     ids, values = [recording.ids[:0]], [np.zeros((0, len(_COLUMNS)))]
     for tracks in recording.frames():
         traffic = smoother.step(tracks)
-        memory, rows, renewed = watching.step(traffic)
+        _, _, renewed, known, described = watching.step(traffic, batch_of([traffic]))
         if renewed.any():
             state = [getattr(traffic, name)[renewed] for name in STATE]
-            known = [memory[name][rows[renewed]] for name in _REMEMBERED]
             ids.append(traffic.ids[renewed])
-            values.append(np.column_stack([*state, *known]))
+            values.append(np.column_stack([*state, known[1:, renewed].T, described]))
     stretch = (pl.col("age").diff() <= 0).fill_null(False).cum_sum().over("id")
     longest = pl.col("stretch").get(pl.col("age").arg_max()).over("id")
     return (

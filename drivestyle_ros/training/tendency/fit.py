@@ -14,6 +14,7 @@ from drivestyle_ros.tendency.features import FEATURE_SETS, ROLES, STEP, UNITS, c
 from drivestyle_ros.tendency.model import TendencyModel
 from drivestyle_ros.tendency.parameters import TendencyParameters
 from drivestyle_ros.tendency.scorer import KEEP, MAX_REPEATS, TendencyScorer
+from drivestyle_ros.traffic.batch import batch_of
 from drivestyle_ros.traffic.frames import Tracks, Traffic
 from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.smoothing import Smoother
@@ -49,8 +50,8 @@ def _tracks(recording: Recording | Source, live: TendencyParameters | None) -> I
     scorer = TendencyScorer(live) if live else None
     frames, sway = [], TrackMemory(float, KEEP)
     for traffic in _smoothed(recording):
-        visit = sway.visit(traffic.stamp, traffic.ids, traffic.age)
-        values, reached = measure(traffic, sway.state, *visit)
+        visit = sway.visit(batch := batch_of([traffic]), traffic.ids, traffic.age)
+        values, reached = measure(traffic, batch, sway.state, *visit)
         scores = np.full((len(ROLES), len(reached)), np.nan)
         if scorer:
             result = scorer.step(traffic)
