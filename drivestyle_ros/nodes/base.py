@@ -18,7 +18,7 @@ from drivestyle_ros.io.ros import codec, topics
 from drivestyle_ros.io.ros.configuration import node_name
 from drivestyle_ros.nodes.health import READY, Health, InputHealth
 from drivestyle_ros.nodes.losses import Losses
-from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, message_class, to_message, with_info
+from drivestyle_ros.nodes.messages import LATCHED, RELIABLE, Refilling, message_class, with_info
 from drivestyle_ros.nodes.parameters import DeclaredParameters
 from drivestyle_ros.nodes.relay import Relay
 
@@ -49,12 +49,13 @@ class StackNode(Node):
         return self.create_timer(period, callback, clock=self._steady)
 
     def sender[Value](self, kind: type[Value], topic: str) -> Callable[[Value], None]:
-        """Publishes at once. Any thread may call it."""
+        """Publishes at once. Any one thread may call it."""
         publisher = self.create_publisher(message_class(codec.type_name(kind)), topic, RELIABLE)
+        factory = Refilling()
 
         def send(value: Value) -> None:
             if publisher.get_subscription_count():
-                publisher.publish(to_message(value))
+                publisher.publish(codec.encode(value, factory))
 
         return send
 

@@ -11,6 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.ros import codec
+from drivestyle_ros.traffic.road import Road
 
 # A best-effort subscription matches reliable and best-effort publishers alike.
 SENSOR = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -43,6 +44,22 @@ class _Factory:
 
 
 FACTORY = _Factory()
+_ROAD = codec.type_name(Road)
+
+
+class Refilling(_Factory):
+    """For one publisher. It fills its last message again, at half the cost of making one."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, Any] = {}
+
+    def message(self, type_name: str, values: dict[str, Any]) -> Any:
+        if type_name not in self._kept or type_name == _ROAD:  # the codec keeps roads itself
+            self._kept[type_name] = message_class(type_name)()
+        message = self._kept[type_name]
+        for name, value in values.items():
+            setattr(message, name, value)
+        return message
 
 
 def to_message(value: Any) -> Any:

@@ -114,14 +114,20 @@ def room_ahead(
 @njit(cache=True)
 def _in_way(body: Record, drift: float, motion: Records, width: float) -> tuple[int, int]:
     """The first and last step at which the two overlap across the road, or -1."""
-    first = last = -1
+
+    def overlaps(k: int) -> bool:
+        d, nose = motion[k].d, motion[k].nose
+        return clearance(body, drift, TIMES[k], (d + nose) / 2, width + abs(nose - d)) < 0
+
     reach = abs(motion[-1].d - motion[0].d) + 2.0  # a curve overshoots by less
     if clearance(body, drift, math.inf, motion[0].d, width) < reach:
-        for k in range(len(motion)):
-            d, nose = motion[k].d, motion[k].nose
-            if clearance(body, drift, TIMES[k], (d + nose) / 2, width + abs(nose - d)) < 0:
-                first, last = k if first < 0 else first, k
-    return first, last
+        for first in range(len(motion)):
+            if overlaps(first):
+                last = len(motion) - 1
+                while not overlaps(last):
+                    last -= 1
+                return first, last
+    return -1, -1
 
 
 @njit(cache=True)

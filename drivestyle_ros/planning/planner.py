@@ -25,7 +25,7 @@ from drivestyle_ros.planning.verdict import CLEAR, Verdict, explained
 from drivestyle_ros.prediction.result import Predictions
 from drivestyle_ros.style.result import Styles
 from drivestyle_ros.tendency.result import Tendencies
-from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic
+from drivestyle_ros.traffic.frames import NO_VEHICLE, SECOND, Traffic, row_of
 from drivestyle_ros.traffic.road import LaneType, Road
 
 MAX_FRAME_GAP = 1.55  # s
@@ -103,9 +103,7 @@ class Planner:
         self._observe(scene, road, lane, elapsed)
         barred = self._barred(scene, lane, bool(mode and predictions))
 
-        rules = rules_for(
-            self._given, self._mode, road, lane, scene, self._surroundings.range_behind
-        )
+        rules = self._rules(scene, road)
         usable = usable_lanes(road, lane, *_state(scene, "s", "speed")) if lane else []
         gates = {side: self._gate(scene, road, lane, side, usable, barred, rules) for side in _SIDE}
         now = (scene, road, lane, usable, {k for k in gates if gates[k].reason == CLEAR}, rules)
@@ -120,6 +118,10 @@ class Planner:
         if predictions and not barred and self._manoeuvre.phase is Phase.KEEPING:
             self._situation = Situation(predictions, *now, *self._wishes(), elapsed)
         return self._plan(scene, way, why, gates)
+
+    def _rules(self, scene: Records, road: Road, gap_share: float = 1.0) -> Record:
+        place = (road, scene["lane"].item(0), scene, self._surroundings.range_behind)
+        return rules_for(self._given, self._mode, *place, gap_share)
 
     def _wishes(self) -> tuple[int, tuple[int, float], Choice, bool]:
         """The last fields of a Situation."""
@@ -203,8 +205,8 @@ class Planner:
     def _choose(self, last: Situation | None, now: Situation, elapsed: float) -> None:
         """What is wanted may be one frame old, unless the lanes on offer have changed since."""
         choice = last.choice.after(elapsed) if last and last.offer == now.offer else now.choice
-        if choice.beside and choice.follower_id != NO_VEHICLE:
-            now.scene["tried"][now.scene["id"] == choice.follower_id] += elapsed
+        if choice.beside and (row := row_of(choice.follower_id, now.scene["id"])) != NO_VEHICLE:
+            now.scene["tried"][row] += elapsed
         self._choice = choice
 
     def _decide(
@@ -275,8 +277,7 @@ class Planner:
         aligning = manoeuvre.phase is Phase.KEEPING and choice.side
         place = choice.place if aligning else math.inf
         if aligning:
-            rules = rules.copy()
-            rules["time_gap"] *= CLOSING_UP
+            rules = self._rules(scene, road, CLOSING_UP)
         manner = UNBRAKED if manoeuvre.escaping and self._unbraked else ADVISED
         return Way(
             lane, curve, manner, *drive(scene, curve, place, choice.place_speed, rules, manner)

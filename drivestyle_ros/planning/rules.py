@@ -50,14 +50,16 @@ def rules_for(
     lane: int,
     scene: Records,
     range_behind: float,
+    gap_share: float = 1.0,
 ) -> Record:
+    """`gap_share` is the part of the mode's time gap to keep."""
     truck = given.ego_class == "truck" or (
         given.ego_class == "auto"
         and (scene["kind"].item(0) == Kind.TRUCK or scene["length"].item(0) >= TRUCK_LENGTH)
     )
     # In whole m/s and only while it limits the steering, so that the rules seldom change.
     speed = min(max(scene["speed"].item(0) // 1, CRAWL), STEERS_FREELY)
-    style = (mode.time_gap, mode.max_acceleration, mode.max_deceleration)
+    style = (mode.time_gap * gap_share, mode.max_acceleration, mode.max_deceleration)
     changes = (mode.change_duration, mode.change_incentive)
     place = (road.speed_limit or math.inf, road.may_enter(lane), range_behind)
     return _rules(given, TRUCK if truck else CAR, speed, *style, *changes, *place)
