@@ -33,7 +33,8 @@ def relative(tracks):
 
 def run(frames):
     warnings = []
-    decisions = [step.plan.decision for step in Pipeline().run(frames, warnings.append)]
+    batches = Pipeline().run(frames, warnings.append)
+    decisions = [decision for batch in batches for decision in batch.decisions]
     return [decision.left_permitted for decision in decisions], set(warnings)
 
 
