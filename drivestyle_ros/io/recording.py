@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drivestyle_ros.core.arrays import Codes, Floats, Ints
-from drivestyle_ros.traffic.frames import NO_VEHICLE, Tracks
+from drivestyle_ros.traffic.frames import NO_VEHICLE, TRACK_COLUMNS, Tracks
 from drivestyle_ros.traffic.road import Road
 
 if TYPE_CHECKING:
     from drivestyle_ros.traffic.reference_line import ReferenceLine
 
-MEASURES = ("s", "d", "length", "width", "speed", "spacing")
+MEASURES = TRACK_COLUMNS[2:]  # all but `ids` and `kind`
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Recording:
     def frames(self) -> Iterator[Tracks]:
         starts = self.frame_bounds()
         bounds, stamps = starts.tolist(), self.stamps[starts[:-1]].tolist()
-        columns = [getattr(self, name) for name in ("ids", "kind", *MEASURES)]
+        columns = [getattr(self, name) for name in TRACK_COLUMNS]
         since = [stamp for stamp, _ in self.roads]
         roads = [self.road, *(road for _, road in self.roads)]
         for stamp, rows in zip(stamps, map(slice, bounds, bounds[1:]), strict=True):

@@ -48,7 +48,7 @@ _ROAD = codec.type_name(Road)
 
 
 class Refilling(_Factory):
-    """For one publisher. It fills its last message again, at half the cost of making one."""
+    """For one publisher. It fills its last message again, which is quicker than making one."""
 
     def __init__(self) -> None:
         self._kept: dict[str, Any] = {}

@@ -120,8 +120,8 @@ class Planner:
         return self._plan(scene, way, why, gates)
 
     def _rules(self, scene: Records, road: Road, gap_share: float = 1.0) -> Record:
-        place = (road, scene["lane"].item(0), scene, self._surroundings.range_behind)
-        return rules_for(self._given, self._mode, *place, gap_share)
+        range_behind = self._surroundings.range_behind
+        return rules_for(self._given, self._mode, road, scene, range_behind, gap_share)
 
     def _wishes(self) -> tuple[int, tuple[int, float], Choice, bool]:
         """The last fields of a Situation."""

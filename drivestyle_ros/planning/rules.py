@@ -47,7 +47,6 @@ def rules_for(
     given: PlannerParameters,
     mode: DrivingMode,
     road: Road,
-    lane: int,
     scene: Records,
     range_behind: float,
     gap_share: float = 1.0,
@@ -61,7 +60,7 @@ def rules_for(
     speed = min(max(scene["speed"].item(0) // 1, CRAWL), STEERS_FREELY)
     style = (mode.time_gap * gap_share, mode.max_acceleration, mode.max_deceleration)
     changes = (mode.change_duration, mode.change_incentive)
-    place = (road.speed_limit or math.inf, road.may_enter(lane), range_behind)
+    place = (road.speed_limit or math.inf, road.may_enter(scene["lane"].item(0)), range_behind)
     return _rules(given, TRUCK if truck else CAR, speed, *style, *changes, *place)
 
 

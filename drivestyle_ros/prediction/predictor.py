@@ -201,15 +201,8 @@ def _step(
             # A driver may answer the signal before the ego has reached the line.
             answering = asked or (beside and lateral_speed[e] * np.sign(d[r] - d[e]) > EDGING)
             if stage.adapt:
-                doing = (
-                    seen,
-                    answering,
-                    abs(lateral_speed[r]) > SWERVING,
-                    speed_sd[r],
-                    dt,
-                    i != ego,
-                )
-                adapt(stage, known, driver, vehicle, *doing)
+                swerving, noise = abs(lateral_speed[r]) > SWERVING, speed_sd[r]
+                adapt(stage, known, driver, vehicle, seen, answering, swerving, noise, dt, i != ego)
             vehicle.unrest, vehicle.own_unrest = learning.unrests(known.history, traffic)
             if asked and stage.learn_yielding and dt:
                 ego_gap = s[e] - s[r] - (length[e] + length[r]) / 2

@@ -26,8 +26,7 @@ def guard_says(
         elapsed, stamp = (traffic.stamp - stamp) / SECOND, traffic.stamp
         scene = surroundings.update(traffic, bodies_of(*frame), row, elapsed)
         if scene["valid"][0]:
-            place = (traffic.road, traffic.lane.item(row), scene, surroundings.range_behind)
-            rules = rules_for(parameters, mode, *place)
+            rules = rules_for(parameters, mode, traffic.road, scene, surroundings.range_behind)
             verdict = gate.judge(stamp, scene, centre, rules)
         else:
             verdict = gate.shut("ego_uncertain")

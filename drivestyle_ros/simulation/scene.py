@@ -6,15 +6,14 @@ import numpy as np
 
 from drivestyle_ros.io.recording import Recording
 from drivestyle_ros.simulation.episode import Episode
-
-_COLUMNS = ("ids", "kind", "s", "d", "length", "width", "speed", "spacing")
+from drivestyle_ros.traffic.frames import TRACK_COLUMNS
 
 
 def scene_of(episode: Episode) -> Recording:
     """What the policy saw while it drove. A recording has one road: that of the lead-in's end."""
     frames = episode.tracks
     columns: dict[str, Any] = {
-        name: np.concatenate([getattr(frame, name) for frame in frames]) for name in _COLUMNS
+        name: np.concatenate([getattr(frame, name) for frame in frames]) for name in TRACK_COLUMNS
     }
     return Recording(
         name="simulated_motorway",

@@ -11,11 +11,11 @@ from typing import Any, cast
 import numpy as np
 
 from drivestyle_ros.core.arrays import Ints
-from drivestyle_ros.traffic.frames import Tracks, Traffic, row_of
+from drivestyle_ros.traffic.frames import TRACK_COLUMNS, Tracks, Traffic, row_of
 
 # For each frame: its stamp, its first row, the row after its last, and the ego's row within it.
 Batch = Ints
-_columns = attrgetter("ids", "kind", "s", "d", "length", "width", "speed", "spacing")
+_columns = attrgetter(*TRACK_COLUMNS)
 
 
 def batch_of(frames: Iterable[Tracks | Traffic]) -> Batch:

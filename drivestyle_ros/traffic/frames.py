@@ -3,7 +3,7 @@
 Field names match the messages of the same name, whose comments document them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
 
 import numpy as np
@@ -46,6 +46,9 @@ class Tracks:
     width: Floats
     speed: Floats  # NaN where not measured
     spacing: Floats  # front to front, for sources that omit the leader itself; else NaN
+
+
+TRACK_COLUMNS = tuple(item.name for item in fields(Tracks))[3:]  # its arrays, from `ids` on
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from drivestyle_ros.core.arrays import Codes, Floats, Ints, Record, Records, rec
 from drivestyle_ros.errors import InputError
 from drivestyle_ros.traffic import doubt, kalman
 from drivestyle_ros.traffic.batch import Batch, batch_of
-from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND, Kind, Tracks, Traffic
+from drivestyle_ros.traffic.frames import MAX_VEHICLES, SECOND, TRACK_COLUMNS, Kind, Tracks, Traffic
 from drivestyle_ros.traffic.kalman import POSITION, SPEED
 from drivestyle_ros.traffic.memory import TrackMemory
 from drivestyle_ros.traffic.neighbours import find_neighbours, lane_at
@@ -126,7 +126,7 @@ class Smoother:
         count = len(tracks.ids)
         if count > MAX_VEHICLES:
             raise InputError(f"{count} vehicles in one frame, the limit is {MAX_VEHICLES}")
-        for name in ("kind", "s", "d", "length", "width", "speed", "spacing"):
+        for name in TRACK_COLUMNS:
             if len(getattr(tracks, name)) != count:
                 raise InputError(f"{count} ids but {len(getattr(tracks, name))} values of {name}")
         if self._stamp is not None and 0 <= self._stamp - tracks.stamp < LATE_LIMIT:

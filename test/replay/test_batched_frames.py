@@ -11,9 +11,7 @@ from drivestyle_ros.errors import InputError
 from drivestyle_ros.io.datasets import read_dataset
 from drivestyle_ros.pipeline import Pipeline
 from drivestyle_ros.resources import DEMO_SCENE
-from drivestyle_ros.traffic.frames import SECOND, Tracks
-
-COLUMNS = ("ids", "kind", "s", "d", "length", "width", "speed", "spacing")
+from drivestyle_ros.traffic.frames import SECOND, TRACK_COLUMNS, Tracks
 
 
 def troubled(seed):
@@ -29,7 +27,7 @@ def troubled(seed):
         count, fault = len(tracks.ids), random.integers(40)
         rows = np.flatnonzero((random.random(count) > 0.02) & ((tracks.ids + number // 15) % 9 > 0))
         rows = rows[:0] if fault == 0 else np.append(rows, rows[:2]) if fault == 1 else rows
-        tracks = replace(tracks, **{name: getattr(tracks, name)[rows] for name in COLUMNS})
+        tracks = replace(tracks, **{name: getattr(tracks, name)[rows] for name in TRACK_COLUMNS})
         tracks.s[random.random(len(rows)) < 0.002] += 50
         if 0 < number - narrow < 20:
             edges, kinds = tracks.road.boundaries[1:], tracks.road.lane_types[1:]
